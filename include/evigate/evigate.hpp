@@ -1,0 +1,12 @@
+#pragma once
+
+#include "evigate/config.hpp"
+#include "evigate/pipeline.hpp"
+
+// The whole library in one call. Link `evigate::evigate`.
+namespace evigate {
+
+/// A pipeline with the built-in ports. The judge's model is loaded when a claim first needs it.
+Result<Pipeline> make_pipeline(const Config& config = {});
+
+}  // namespace evigate

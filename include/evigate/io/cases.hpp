@@ -1,0 +1,60 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <istream>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "evigate/core/case.hpp"
+#include "evigate/core/result.hpp"
+
+// Reads cases from JSON Lines, JSON and YAML, one at a time. Link `evigate::io`.
+namespace evigate {
+
+/// One row of a file. If it has an error, only its case's `id` and `expect` mean anything.
+struct CaseRow {
+  Case subject;
+  std::string place;  ///< File and line.
+  std::optional<Error> error{};
+};
+
+/// Puts a row's file and line before a fault in its input.
+inline Error located(Error error, const std::string& place) {
+  if (error.code == ErrorCode::bad_input) error.place = place + (error.place.empty() ? "" : ": " + error.place);
+  return error;
+}
+
+struct ReadOptions {
+  bool follow_paths = true;  ///< Whether a block may be a path. Switch it off for untrusted cases.
+  bool needs_answer = true;  ///< Without it, `contexts` and `answer` may be absent.
+  std::filesystem::path skip{};  ///< A file that a walk leaves out, such as the run's own output.
+};
+
+/// Rows with no `id` are numbered across all that one reader reads. Not for many threads at once.
+class CaseReader {
+ public:
+  using Sink = std::function<void(CaseRow)>;
+  explicit CaseReader(ReadOptions options = {});
+
+  /// A file, or a folder's .jsonl, .ndjson, .json, .yaml and .yml files in order of name. A
+  /// fault, in one row or in a whole file, arrives as a row with an error.
+  void read(const std::filesystem::path& path, const Sink& sink);
+
+  /// `name` goes into messages, and its extension, if it has one, tells the format.
+  void read(std::istream& stream, const std::string& name, const Sink& sink);
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+/// All the cases at a path, or the first fault.
+Result<std::vector<Case>> load_cases(const std::filesystem::path& path);
+
+/// A pack from a file of its own, or from the `pack` block of a case file.
+Result<std::shared_ptr<const PackIndex>> load_pack(const std::filesystem::path& path);
+
+}  // namespace evigate

@@ -1,0 +1,205 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "evigate/core/case.hpp"
+#include "evigate/core/case_result.hpp"
+#include "evigate/gates/authorization.hpp"
+#include "evigate/gates/context.hpp"
+#include "evigate/gates/generation.hpp"
+#include "evigate/gates/pack.hpp"
+#include "evigate/policy/compiler.hpp"
+#include "evigate/ports/receipt_sink.hpp"
+#include "evigate/ports/task_classifier.hpp"
+#include "evigate/receipt/receipt.hpp"
+#include "evigate/settings.hpp"
+
+namespace evigate {
+
+struct Ports {
+  std::shared_ptr<const Judge> judge{};
+  std::shared_ptr<const ClaimExtractor> extractor{};
+  std::shared_ptr<const InstructionScreen> screen{};
+  std::shared_ptr<const TaskClassifier> classifier{};  ///< Needed only for the class `auto`.
+  std::shared_ptr<const Authorizer> authorizer{};      ///< Without one, labels decide.
+};
+
+struct ReceiptOutput {
+  HmacKey key;
+  std::shared_ptr<const ReceiptSink> sink;
+};
+
+/// The four gates. Immutable once built; safe from many threads, and starts none.
+class Pipeline {
+ public:
+  explicit Pipeline(Ports ports, Settings settings = {}, std::optional<ReceiptOutput> receipts = std::nullopt)
+      : ports_(std::move(ports)), settings_(std::move(settings)), rules_(settings_.access), receipts_(std::move(receipts)) {}
+
+  /// Decides whether the answer may ship. A failure is a result too, with the outcome `error`.
+  [[nodiscard]] CaseResult check(const Case& subject) const {
+    CaseResult result{.id = subject.id, .expected = subject.expect, .now = subject.now.value_or(current_time())};
+    if (const Status status = run_gates(subject, result); !status) return unreadable_case(subject.id, status.error(), subject.expect);
+    if (const Status status = issue_receipt(subject, result); !status) {
+      result.outcome = Outcome::error;
+      result.error = status.error();
+    }
+    return result;
+  }
+
+  /// What a principal may use: the pre-filter before ranking, and the re-check at disclosure.
+  /// It points into this pipeline and the principal.
+  [[nodiscard]] Clearance clearance(const Principal& principal, Instant now, const PackIndex* pack = nullptr) const {
+    return {rules_, principal, settings_.pack ? settings_.pack.get() : pack, now, ports_.authorizer.get(), deadline()};
+  }
+
+  /// A bundle that passes the first three gates, from the case's pack, obligations and principal,
+  /// with `retrieved` as the ranked candidates.
+  [[nodiscard]] Result<CompiledBundle> compile(const Case& request, std::size_t budget_bytes) const {
+    const PackIndex* pack = pack_for(request);
+    if (pack == nullptr || !ports_.screen) return Error{ErrorCode::bad_input, "compiling needs a `pack` and an instruction screen"};
+    const Instant now = request.now.value_or(current_time());
+    const auto cleared = clearance_for(request, now);
+    const Obligations* obligations = obligations_for(request);
+    return compile_bundle({*pack, request.retrieved.value_or(std::vector<std::string>{}), obligations == nullptr ? Obligations{} : *obligations,
+                           cleared ? &*cleared : nullptr, *ports_.screen, now, budget_bytes});
+  }
+
+  [[nodiscard]] const Ports& ports() const { return ports_; }
+
+ private:
+  [[nodiscard]] Deadline deadline() const { return settings_.deadline ? Deadline::after(*settings_.deadline) : Deadline{}; }
+  [[nodiscard]] const PackIndex* pack_for(const Case& subject) const { return (settings_.pack ? settings_.pack : subject.pack).get(); }
+
+  [[nodiscard]] const Obligations* obligations_for(const Case& subject) const {
+    const auto& obligations = settings_.obligations ? settings_.obligations : subject.obligations;
+    return obligations ? &*obligations : nullptr;
+  }
+
+  [[nodiscard]] std::optional<Clearance> clearance_for(const Case& subject, Instant now) const {
+    if (!subject.principal) return std::nullopt;
+    return clearance(*subject.principal, now, subject.pack.get());
+  }
+
+  /// What the pack knows of a passage overrides what the passage says of itself.
+  static Bundle with_pack_facts(Bundle bundle, const PackIndex* pack) {
+    for (Passage& passage : bundle) {
+      const PackItem* item = pack == nullptr ? nullptr : pack->find(passage.item_id());
+      if (item == nullptr) continue;
+      if (!item->source_class.empty()) passage.source_class = item->source_class;
+      if (passage.source.empty()) passage.source = item->source.uri;
+      if (item->valid_from) passage.valid_from = item->valid_from;
+      if (!item->scope.empty()) passage.scope = item->scope;
+    }
+    return bundle;
+  }
+
+  static std::vector<std::size_t> cited_passages(const std::vector<Claim>& claims) {
+    std::set<std::size_t> cited;
+    for (const Claim& claim : claims) {
+      for (const Citation& citation : claim.citations) cited.insert(citation.passages.begin(), citation.passages.end());
+    }
+    return {cited.begin(), cited.end()};
+  }
+
+  Status choose_policy(const Case& subject, CaseResult& result) const {
+    result.policy = settings_.policy_for(subject);
+    if (const auto fault = find_policy_fault(result.policy)) return Error{ErrorCode::bad_input, *fault, "task_knowledge_requirement"};
+    result.class_was_inferred = result.policy.task_class == TaskClass::automatic;
+    if (!result.class_was_inferred) return Done{};
+    if (!ports_.classifier) return Error{ErrorCode::bad_input, "the class `auto` needs a task classifier"};
+    const auto inferred = ports_.classifier->classify(subject.question, result.policy);
+    if (!inferred) return inferred.error();
+    result.policy.task_class = *inferred == TaskClass::automatic ? TaskClass::context_only : *inferred;
+    return Done{};
+  }
+
+  Status run_gates(const Case& subject, CaseResult& result) const {
+    if (!ports_.judge || !ports_.extractor || !ports_.screen) {
+      return Error{ErrorCode::bad_input, "a pipeline needs a judge, a claim extractor and an instruction screen"};
+    }
+    if (auto status = check_limits(subject); !status) return status;
+    if (auto status = choose_policy(subject, result); !status) return status;
+    const Deadline until = deadline();
+    const PackIndex* pack = pack_for(subject);
+    const Obligations* obligations = obligations_for(subject);
+    const Bundle given = with_ids(subject.contexts);
+    const Bundle bundle = with_pack_facts(given, pack);
+    const auto claims = ports_.extractor->extract({subject.answer, bundle, subject.citations});
+    if (!claims) return claims.error();
+
+    // Authorization runs first, because it decides what the judge may be shown.
+    const auto cleared = clearance_for(subject, result.now);
+    const Clearance* clearance = cleared ? &*cleared : nullptr;
+    auto authorization = cleared && subject.principal ? gates::check_authorization(*cleared, *subject.principal, bundle, cited_passages(*claims))
+                                                      : gates::check_anonymous_access(bundle, pack, ports_.authorizer != nullptr);
+    const std::vector<bool> withheld = authorization.withheld;
+    auto context = gates::ContextGate({given, withheld, pack, obligations, subject.retrieved, clearance, result.now, until},
+                                      *ports_.judge, *ports_.extractor, *ports_.screen).check();
+    auto generation = gates::check_generation({subject, bundle, *claims, withheld, result.policy, result.class_was_inferred,
+                                               context.must_abstain, obligations, pack, clearance, result.now, until},
+                                              *ports_.judge, *ports_.extractor);
+    record(Gate::pack, gates::check_pack(pack, bundle, result.now, *ports_.screen), result);
+    record(Gate::context, context, result);
+    record(Gate::authorization, authorization, result);
+    record(Gate::generation, generation, result);
+    result.outcome = outcome_of(result, generation.abstained);
+    result.risk = generation.risk;
+    result.axes = generation.axes;
+    result.claims = std::move(generation.claims);
+    result.withheld = contains(withheld, true);
+    result.bundle_hash = bundle_hash(given);
+    for (const Passage& passage : bundle) result.passage_ids.push_back(passage.id);
+    if (pack != nullptr) {
+      result.pack_revision = pack->pack().revision;
+      result.pack_hash = pack->hash();
+    }
+    return Done{};
+  }
+
+  void record(Gate gate, const GateReport& report, CaseResult& result) const {
+    result.gates[gate] = report.status;
+    result.findings.insert(result.findings.end(), report.findings.begin(), report.findings.end());
+    if (!result.error) result.error = report.error;
+    if (report.status != GateStatus::skipped || !contains(settings_.require_gates, gate)) return;
+    result.gates[gate] = GateStatus::unverified;
+    result.findings.push_back({.gate = gate, .code = "gate_required", .message = "the configuration requires this gate, but the case gives it nothing to check",
+                               .severity = Severity::unverified});
+  }
+
+  static Outcome outcome_of(const CaseResult& result, bool abstained) {
+    if (result.error) return Outcome::error;
+    if (contains(result.gates.values, GateStatus::fail)) return Outcome::reject;
+    if (contains(result.gates.values, GateStatus::unverified)) return Outcome::unverified;
+    return abstained ? Outcome::abstained : Outcome::accept;
+  }
+
+  Status issue_receipt(const Case& subject, CaseResult& result) const {
+    if (!receipts_) return Done{};
+    std::map<std::string, Identity> plugins = {{"judge", ports_.judge->identity()},
+                                               {"claim_extractor", ports_.extractor->identity()},
+                                               {"instruction_screen", ports_.screen->identity()}};
+    if (result.class_was_inferred) plugins["task_classifier"] = ports_.classifier->identity();
+    if (subject.principal) {
+      plugins["authorizer"] = ports_.authorizer ? ports_.authorizer->identity() : Identity{"labels", std::to_string(rules_.revision())};
+    }
+    const auto receipt = make_receipt(subject, result, plugins, receipts_->key);
+    if (!receipt) return receipt.error();
+    auto status = receipts_->sink->store(receipt->id, receipt->canonical);
+    if (status) result.receipt_id = receipt->id;
+    return status;
+  }
+
+  Ports ports_;
+  Settings settings_;
+  AccessRules rules_;
+  std::optional<ReceiptOutput> receipts_;
+};
+
+}  // namespace evigate

@@ -1,0 +1,42 @@
+evigate_component(system SOURCES system/files.cpp)
+
+evigate_component(http SOURCES http/authorizers.cpp http/client.cpp PRIVATE CURL::libcurl)
+
+evigate_component(text
+  SOURCES text/citations.cpp text/claims.cpp text/lexicon.cpp text/markdown.cpp text/quantities.cpp
+          text/screen.cpp text/sentences.cpp text/speech_acts.cpp text/terms.cpp text/unicode.cpp
+  PRIVATE ICU::uc PkgConfig::md4c PkgConfig::re2 ${STEMMER_LIBRARY})
+evigate_embed(evigate_text lexicon_en text/lexicon/en.txt)
+evigate_embed(evigate_text lexicon_ko text/lexicon/ko.txt)
+
+evigate_component(model
+  SOURCES model/deberta_config.cpp model/deberta_graph.cpp model/encoder.cpp model/hub.cpp
+          model/safetensors.cpp model/tokenizer.cpp model/weights.cpp
+  PRIVATE evigate::http evigate::system openvino::runtime PkgConfig::re2 PkgConfig::sentencepiece
+          simdjson::simdjson)
+# Their loops run over every weight at start-up, and GCC vectorises them only at -O3.
+set_source_files_properties(model/safetensors.cpp model/weights.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=off")
+
+evigate_component(judge
+  SOURCES judge/adapter.cpp judge/cascade.cpp judge/conditions.cpp judge/evidence.cpp
+          judge/fault_span.cpp judge/local_model.cpp judge/plan.cpp judge/probe.cpp judge/reading.cpp
+          judge/records.cpp judge/rules.cpp judge/training.cpp
+  PUBLIC evigate::model evigate::text
+  PRIVATE evigate::system PkgConfig::re2 Threads::Threads)
+evigate_embed(evigate_judge adapter judge/adapter.safetensors)
+
+evigate_component(io
+  SOURCES io/blocks.cpp io/case_fields.cpp io/cases.cpp io/config.cpp io/document.cpp io/fields.cpp
+          io/json_parser.cpp io/json_report.cpp io/text_report.cpp io/tree_builder.cpp io/yaml_parser.cpp
+  PRIVATE evigate::model evigate::text ICU::uc PkgConfig::re2 simdjson::simdjson yaml-cpp)
+
+evigate_component(store SOURCES store/receipts.cpp PRIVATE evigate::system)
+
+evigate_component(evigate SOURCES factory/factory.cpp
+  PUBLIC evigate::http evigate::io evigate::judge evigate::store Threads::Threads)
+
+add_executable(evigate_cli cli/check.cpp cli/judge_tools.cpp cli/knowledge.cpp cli/main.cpp
+                           cli/progress.cpp cli/session.cpp)
+set_target_properties(evigate_cli PROPERTIES OUTPUT_NAME evigate)
+target_link_libraries(evigate_cli PRIVATE evigate::evigate CLI11::CLI11)
+evigate_build_inside(evigate_cli)

@@ -1,0 +1,108 @@
+#include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <iostream>
+
+#include "cli/session.hpp"
+#include "evigate/batch.hpp"
+#include "evigate/core/environment.hpp"
+#include "evigate/core/threads.hpp"
+#include "evigate/evigate.hpp"
+#include "evigate/io/report.hpp"
+
+namespace evigate::cli {
+namespace {
+
+struct Checked {
+  CaseResult result;
+  std::string report;
+};
+
+class Tally {
+ public:
+  void add(const CaseResult& result) {
+    ++total_;
+    ++by_outcome_[result.outcome];
+    if (result.expected) ++(result.expected == result.outcome ? as_expected_ : unexpected_);
+  }
+
+  [[nodiscard]] std::size_t total() const { return total_; }
+
+  [[nodiscard]] std::string summary(double seconds) const {
+    std::vector<std::string> parts;
+    for (const Outcome outcome : all_of_enum<Outcome>()) {
+      if (by_outcome_[outcome] > 0) parts.push_back(fmt::format("{} {}", by_outcome_[outcome], name_of(outcome)));
+    }
+    const std::size_t fixtures = as_expected_ + unexpected_;
+    return fmt::format("{} case{} in {:.1f} s{}{}{}", total_, total_ == 1 ? "" : "s", seconds, parts.empty() ? "" : ": ", fmt::join(parts, ", "),
+                       fixtures == 0 ? "" : fmt::format("; {} of {} as expected", as_expected_, fixtures));
+  }
+
+ private:
+  EnumMap<Outcome, std::size_t> by_outcome_;
+  std::size_t total_ = 0;
+  std::size_t as_expected_ = 0;
+  std::size_t unexpected_ = 0;
+};
+
+TextStyle style_for(const Session& session) {
+  TextStyle style{.colour = session.writes_to_terminal() && !environment("NO_COLOR")};
+  if (winsize size{}; session.writes_to_terminal() && ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
+    style.width = size.ws_col;
+  }
+  return style;
+}
+
+CaseResult check_row(const Pipeline& pipeline, const CaseRow& row) {
+  if (row.error) return unreadable_case(row.subject.id, *row.error, row.subject.expect);
+  CaseResult result = pipeline.check(row.subject);
+  if (result.error) result.error = located(*result.error, row.place);
+  return result;
+}
+
+Status check(const Options& options, Session& session) {
+  const auto pipeline = make_pipeline(session.config());
+  if (!pipeline) return pipeline.error();
+  const View view = from_name<View>(options.view).value_or(View::end_user);
+  const TextStyle style = style_for(session);
+  const bool as_json = options.format == "jsonl";
+  Tally tally;
+  std::string last_error;
+  const auto deliver = [&](const Checked& checked) {
+    const CaseResult& result = checked.result;
+    session.write(checked.report);
+    session.raise_exit_code(result.exit_code());
+    // One missing model fails every row alike, and is said once.
+    if (result.error && result.exit_code() > 1 && std::exchange(last_error, result.error->describe()) != result.error->describe()) {
+      if (as_json || !session.writes_to_terminal()) session.report(*result.error);
+    }
+    tally.add(result);
+    session.progress().checked(tally.total());
+  };
+  {
+    OrderedBatch<Checked> batch(thread_count(session.config().judge.threads), deliver);
+    std::size_t rows = 0;
+    session.read_cases({}, [&](CaseRow row) {
+      if (rows++ % options.shards != options.shard - 1) return;
+      batch.submit([&, row = std::move(row)] {
+        CaseResult result = check_row(*pipeline, row);
+        std::string report = as_json ? to_json(result, row.subject, view) + '\n' : to_text(result, row.subject, view, style);
+        return Checked{std::move(result), std::move(report)};
+      });
+    });
+  }
+  session.progress().say(tally.summary(session.progress().seconds()));
+  return Done{};
+}
+
+}  // namespace
+
+int run_check(const Options& options) {
+  // Reading must not flush standard output, which another thread is writing.
+  std::cin.tie(nullptr);
+  std::cerr.tie(nullptr);
+  return Session::run(options, [&](Session& session) { return check(options, session); });
+}
+
+}  // namespace evigate::cli

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+// Files that cmake/Embed.cmake links into the library.
+namespace evigate::embedded {
+
+std::string_view lexicon_en();
+std::string_view lexicon_ko();
+std::string_view adapter();
+
+}  // namespace evigate::embedded

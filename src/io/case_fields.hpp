@@ -1,0 +1,12 @@
+#pragma once
+
+#include "evigate/core/case.hpp"
+#include "io/blocks.hpp"
+#include "io/fields.hpp"
+
+namespace evigate::io {
+
+/// Fills `subject` from a row. If it throws, `id` and `expect` are set as far as they were read.
+void read_case(const Field& row, SharedBlocks& shared, bool needs_answer, Case& subject);
+
+}  // namespace evigate::io

@@ -1,0 +1,206 @@
+#include "evigate/io/cases.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "evigate/core/pack_index.hpp"
+#include "io/case_fields.hpp"
+#include "io/limits.hpp"
+#include "io/parsers.hpp"
+
+namespace evigate {
+namespace {
+
+namespace fs = std::filesystem;
+using io::Node;
+
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+std::string extension_of(const fs::path& path) { return ascii_lower(path.extension().string()); }
+
+/// The next line, cut off past the limit on a row. False at the end of the input.
+bool read_line(std::streambuf& input, std::string& line) {
+  line.clear();
+  int c = input.sbumpc();
+  if (c == EOF) return false;
+  for (; c != EOF && c != '\n' && c != '\r'; c = input.sbumpc()) {
+    if (line.size() <= io::max_row_bytes) line += static_cast<char>(c);
+  }
+  if (c == '\r' && input.sgetc() == '\n') input.sbumpc();
+  return true;
+}
+
+/// Reads what stands before the first value, and gives the number of its line.
+std::size_t skip_preamble(std::streambuf& input) {
+  for (const char byte : byte_order_mark) {
+    if (input.sgetc() == static_cast<unsigned char>(byte)) input.sbumpc();
+  }
+  std::size_t line = 1;
+  while (input.sgetc() != EOF && is_ascii_space(static_cast<char>(input.sgetc()))) {
+    if (input.sbumpc() == '\n') ++line;
+  }
+  return line;
+}
+
+/// Gives back the line breaks that were skipped before a stream, so that lines keep their numbers.
+class Rewound final : public std::streambuf {
+ public:
+  Rewound(std::size_t line, std::streambuf& rest) : buffer_(line - 1, '\n'), rest_(rest) { expose(); }
+
+ protected:
+  int_type underflow() override {
+    buffer_.resize(4096);
+    buffer_.resize(static_cast<std::size_t>(rest_.sgetn(buffer_.data(), std::ssize(buffer_))));
+    expose();
+    return buffer_.empty() ? traits_type::eof() : traits_type::to_int_type(buffer_[0]);
+  }
+
+ private:
+  void expose() { setg(buffer_.data(), buffer_.data(), std::to_address(buffer_.end())); }
+  std::string buffer_;
+  std::streambuf& rest_;
+};
+
+/// A walked folder may hold the packs, policies and configuration that its cases refer to.
+bool is_companion(const Node& row) {
+  const auto has_any = [&](std::initializer_list<std::string_view> keys) {
+    return std::ranges::any_of(row.children, [&](const Node& child) { return contains(keys, ascii_lower(child.key)); });
+  };
+  return !has_any({"question", "contexts", "answer"}) &&
+         has_any({"items", "class", "required", "member_of", "pack", "task_knowledge_requirement", "obligations", "judge", "access_policy", "require_gates"});
+}
+
+}  // namespace
+
+struct CaseReader::State {
+  ReadOptions options;
+  io::SharedBlocks shared{options.follow_paths};
+  std::size_t rows = 0;
+  bool is_walking = false;
+
+  void give_error(const Error& error, const Sink& sink) { sink({{.id = std::to_string(++rows)}, error.place, error}); }
+
+  void give_row(const Node& node, const std::string& file, const Sink& sink) {
+    if (is_walking && is_companion(node)) return;
+    const io::Field field(node, file, "");
+    CaseRow row{{.id = std::to_string(++rows)}, field.place()};
+    try {
+      io::read_case(field, shared, options.needs_answer, row.subject);
+    } catch (const io::ReadFailure& failure) {
+      row.error = failure.error;
+    }
+    sink(std::move(row));
+  }
+
+  /// One broken line costs only its own row.
+  void read_lines(std::streambuf& input, std::string text, std::size_t line, const std::string& name, const Sink& sink) {
+    for (bool more = true; more; more = read_line(input, text), ++line) {
+      try {
+        if (text.size() > io::max_row_bytes) io::fail_at(name, line, "the line is longer than 128 MiB", "split the case");
+        std::string_view row = trimmed(text);
+        if (row.ends_with("},")) row.remove_suffix(1);
+        std::vector<Node> nodes;
+        io::TreeBuilder builder(name, true, [&](Node&& node) { nodes.push_back(std::move(node)); });
+        io::parse_json(row, nullptr, line, builder);
+        for (const Node& node : nodes) give_row(node, name, sink);
+      } catch (const io::ReadFailure& failure) {
+        give_error(failure.error, sink);
+      }
+    }
+  }
+
+  void read_stream(std::istream& stream, const std::string& name, const Sink& sink) {
+    io::TreeBuilder builder(name, true, [&](Node&& node) { give_row(node, name, sink); });
+    const std::string extension = extension_of(name);
+    if (extension == ".yaml" || extension == ".yml") return io::parse_yaml(stream, builder);
+    if (contains(std::array{".csv", ".tsv", ".xlsx", ".parquet", ".gz"}, extension)) {
+      io::fail_at(name, 1, extension + " files are not read", "save it as JSON Lines, JSON or YAML");
+    }
+    std::streambuf& input = *stream.rdbuf();
+    const std::size_t line = skip_preamble(input);
+    const int first = input.sgetc();
+    if (first == 0xFF || first == 0xFE) io::fail_at(name, 1, "the file is UTF-16", "save it as UTF-8");
+    if (first == '[') return io::parse_json("", &input, line, builder);
+    if (first != '{' && !contains(std::array{".json", ".jsonl", ".ndjson"}, extension)) {
+      Rewound rewound(line, input);
+      std::istream yaml(&rewound);
+      return io::parse_yaml(yaml, builder);
+    }
+    std::string text;
+    read_line(input, text);
+    // A first line that leaves its object open starts one document over many lines.
+    const std::string_view opening = trimmed(text);
+    const bool is_named_lines = extension == ".jsonl" || extension == ".ndjson";
+    const bool left_open = opening.starts_with('{') && std::string_view(",[{:").find(opening.back()) != std::string_view::npos && !opening.ends_with("},");
+    if (opening == "{" || (left_open && !is_named_lines)) return io::parse_json(text + '\n', &input, line, builder);
+    read_lines(input, std::move(text), line, name, sink);
+  }
+};
+
+CaseReader::CaseReader(ReadOptions options) : state_(std::make_shared<State>(State{std::move(options)})) {}
+
+void CaseReader::read(std::istream& stream, const std::string& name, const Sink& sink) {
+  try {
+    const std::size_t rows_before = state_->rows;
+    state_->read_stream(stream, name, sink);
+    if (state_->rows == rows_before && !state_->is_walking) io::fail_at(name, 1, "it holds no case");
+  } catch (const io::ReadFailure& failure) {
+    state_->give_error(failure.error, sink);
+  } catch (const std::ios::failure& failure) {
+    state_->give_error({ErrorCode::dependency, failure.what(), name}, sink);
+  }
+}
+
+void CaseReader::read(const fs::path& path, const Sink& sink) {
+  std::error_code fault;
+  std::error_code ignored;
+  state_->is_walking = fs::is_directory(path, fault);
+  std::vector<fs::path> files;
+  if (!state_->is_walking) {
+    files.push_back(path);
+  } else {
+    for (fs::recursive_directory_iterator entry(path, fault); !fault && entry != fs::end(entry); entry.increment(fault)) {
+      if (entry->path().filename().string().starts_with('.')) {
+        entry.disable_recursion_pending();
+      } else if (contains(std::array{".jsonl", ".ndjson", ".json", ".yaml", ".yml"}, extension_of(entry->path())) &&
+                 !fs::equivalent(entry->path(), state_->options.skip, ignored)) {
+        files.push_back(entry->path());
+      }
+    }
+    if (fault) state_->give_error({ErrorCode::bad_input, "cannot read all of the folder: " + fault.message(), path.string()}, sink);
+    std::ranges::sort(files);
+  }
+  const std::size_t rows_before = state_->rows;
+  for (const fs::path& file : files) {
+    try {
+      std::ifstream stream = io::open_input(file);
+      read(stream, file.string(), sink);
+    } catch (const io::ReadFailure& failure) {
+      state_->give_error(failure.error, sink);
+    }
+  }
+  state_->is_walking = false;
+  if (state_->rows == rows_before) state_->give_error({ErrorCode::bad_input, "it holds no case", path.string()}, sink);
+}
+
+Result<std::vector<Case>> load_cases(const fs::path& path) {
+  std::vector<Case> cases;
+  std::optional<Error> fault;
+  CaseReader().read(path, [&](CaseRow row) {
+    if (!fault) fault = row.error;
+    cases.push_back(std::move(row.subject));
+  });
+  if (fault) return *fault;
+  return cases;
+}
+
+Result<std::shared_ptr<const PackIndex>> load_pack(const fs::path& path) try {
+  const std::string file = path.string();
+  const Node document = io::read_document(path);
+  return io::SharedBlocks(true).pack(io::unwrap(document, file, "pack"));
+} catch (const io::ReadFailure& failure) {
+  return failure.error;
+}
+
+}  // namespace evigate

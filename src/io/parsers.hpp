@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <fstream>
+#include <istream>
+#include <streambuf>
+#include <string_view>
+
+#include "io/node.hpp"
+#include "io/tree_builder.hpp"
+
+// Syntax faults throw ReadFailure.
+namespace evigate::io {
+
+/// Reads one or more JSON values: `head`, and then `rest` if there is one.
+void parse_json(std::string_view head, std::streambuf* rest, std::size_t first_line, TreeBuilder& builder);
+
+void parse_yaml(std::istream& stream, TreeBuilder& builder);
+
+std::ifstream open_input(const std::filesystem::path& path);
+
+/// A file that holds one value, as JSON if it is named so and else as YAML.
+Node read_document(const std::filesystem::path& path);
+
+}  // namespace evigate::io

@@ -1,0 +1,1 @@
+"""Fits the judge's adapter, heads, calibration and thresholds. Run it with `./dev fit`."""
