@@ -18,7 +18,8 @@ template <class Output>
 class OrderedBatch {
  public:
   /// `deliver` is called on a thread of its own, one output at a time, and must not throw; nor may jobs.
-  OrderedBatch(std::size_t threads, std::function<void(Output)> deliver) : capacity_(8 * threads), deliver_(std::move(deliver)) {
+  OrderedBatch(std::size_t threads, std::function<void(Output)> deliver)
+      : capacity_(8 * threads), deliver_(std::move(deliver)) {
     for (std::size_t i = 0; i < threads; ++i) threads_.emplace_back([this] { work(); });
     threads_.emplace_back([this] { deliver_in_order(); });
   }

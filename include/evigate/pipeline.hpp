@@ -40,12 +40,16 @@ struct ReceiptOutput {
 class Pipeline {
  public:
   explicit Pipeline(Ports ports, Settings settings = {}, std::optional<ReceiptOutput> receipts = std::nullopt)
-      : ports_(std::move(ports)), settings_(std::move(settings)), rules_(settings_.access), receipts_(std::move(receipts)) {}
+      : ports_(std::move(ports)),
+        settings_(std::move(settings)),
+        rules_(settings_.access),
+        receipts_(std::move(receipts)) {}
 
   /// Decides whether the answer may ship. A failure is a result too, with the outcome `error`.
   [[nodiscard]] CaseResult check(const Case& subject) const {
     CaseResult result{.id = subject.id, .expected = subject.expect, .now = subject.now.value_or(current_time())};
-    if (const Status status = run_gates(subject, result); !status) return unreadable_case(subject.id, status.error(), subject.expect);
+    if (const Status status = run_gates(subject, result); !status)
+      return unreadable_case(subject.id, status.error(), subject.expect);
     if (const Status status = issue_receipt(subject, result); !status) {
       result.outcome = Outcome::error;
       result.error = status.error();
@@ -63,19 +67,25 @@ class Pipeline {
   /// with `retrieved` as the ranked candidates.
   [[nodiscard]] Result<CompiledBundle> compile(const Case& request, std::size_t budget_bytes) const {
     const PackIndex* pack = pack_for(request);
-    if (pack == nullptr || !ports_.screen) return Error{ErrorCode::bad_input, "compiling needs a `pack` and an instruction screen"};
+    if (pack == nullptr || !ports_.screen)
+      return Error{ErrorCode::bad_input, "compiling needs a `pack` and an instruction screen"};
     const Instant now = request.now.value_or(current_time());
     const auto cleared = clearance_for(request, now);
     const Obligations* obligations = obligations_for(request);
-    return compile_bundle({*pack, request.retrieved.value_or(std::vector<std::string>{}), obligations == nullptr ? Obligations{} : *obligations,
-                           cleared ? &*cleared : nullptr, *ports_.screen, now, budget_bytes});
+    return compile_bundle({*pack, request.retrieved.value_or(std::vector<std::string>{}),
+                           obligations == nullptr ? Obligations{} : *obligations, cleared ? &*cleared : nullptr,
+                           *ports_.screen, now, budget_bytes});
   }
 
   [[nodiscard]] const Ports& ports() const { return ports_; }
 
  private:
-  [[nodiscard]] Deadline deadline() const { return settings_.deadline ? Deadline::after(*settings_.deadline) : Deadline{}; }
-  [[nodiscard]] const PackIndex* pack_for(const Case& subject) const { return (settings_.pack ? settings_.pack : subject.pack).get(); }
+  [[nodiscard]] Deadline deadline() const {
+    return settings_.deadline ? Deadline::after(*settings_.deadline) : Deadline{};
+  }
+  [[nodiscard]] const PackIndex* pack_for(const Case& subject) const {
+    return (settings_.pack ? settings_.pack : subject.pack).get();
+  }
 
   [[nodiscard]] const Obligations* obligations_for(const Case& subject) const {
     const auto& obligations = settings_.obligations ? settings_.obligations : subject.obligations;
@@ -110,7 +120,8 @@ class Pipeline {
 
   Status choose_policy(const Case& subject, CaseResult& result) const {
     result.policy = settings_.policy_for(subject);
-    if (const auto fault = find_policy_fault(result.policy)) return Error{ErrorCode::bad_input, *fault, "task_knowledge_requirement"};
+    if (const auto fault = find_policy_fault(result.policy))
+      return Error{ErrorCode::bad_input, *fault, "task_knowledge_requirement"};
     result.class_was_inferred = result.policy.task_class == TaskClass::automatic;
     if (!result.class_was_inferred) return Done{};
     if (!ports_.classifier) return Error{ErrorCode::bad_input, "the class `auto` needs a task classifier"};
@@ -137,14 +148,18 @@ class Pipeline {
     // Authorization runs first, because it decides what the judge may be shown.
     const auto cleared = clearance_for(subject, result.now);
     const Clearance* clearance = cleared ? &*cleared : nullptr;
-    auto authorization = cleared && subject.principal ? gates::check_authorization(*cleared, *subject.principal, bundle, cited_passages(*claims))
-                                                      : gates::check_anonymous_access(bundle, pack, ports_.authorizer != nullptr);
+    auto authorization = cleared && subject.principal
+                             ? gates::check_authorization(*cleared, *subject.principal, bundle, cited_passages(*claims))
+                             : gates::check_anonymous_access(bundle, pack, ports_.authorizer != nullptr);
     const std::vector<bool> withheld = authorization.withheld;
-    auto context = gates::ContextGate({given, withheld, pack, obligations, subject.retrieved, clearance, result.now, until},
-                                      *ports_.judge, *ports_.extractor, *ports_.screen).check();
-    auto generation = gates::check_generation({subject, bundle, *claims, withheld, result.policy, result.class_was_inferred,
-                                               context.must_abstain, obligations, pack, clearance, result.now, until},
-                                              *ports_.judge, *ports_.extractor);
+    auto context =
+        gates::ContextGate({given, withheld, pack, obligations, subject.retrieved, clearance, result.now, until},
+                           *ports_.judge, *ports_.extractor, *ports_.screen)
+            .check();
+    auto generation =
+        gates::check_generation({subject, bundle, *claims, withheld, result.policy, result.class_was_inferred,
+                                 context.must_abstain, obligations, pack, clearance, result.now, until},
+                                *ports_.judge, *ports_.extractor);
     record(Gate::pack, gates::check_pack(pack, bundle, result.now, *ports_.screen), result);
     record(Gate::context, context, result);
     record(Gate::authorization, authorization, result);
@@ -169,8 +184,11 @@ class Pipeline {
     if (!result.error) result.error = report.error;
     if (report.status != GateStatus::skipped || !contains(settings_.require_gates, gate)) return;
     result.gates[gate] = GateStatus::unverified;
-    result.findings.push_back({.gate = gate, .code = "gate_required", .message = "the configuration requires this gate, but the case gives it nothing to check",
-                               .severity = Severity::unverified});
+    result.findings.push_back(
+        {.gate = gate,
+         .code = "gate_required",
+         .message = "the configuration requires this gate, but the case gives it nothing to check",
+         .severity = Severity::unverified});
   }
 
   static Outcome outcome_of(const CaseResult& result, bool abstained) {
@@ -187,7 +205,8 @@ class Pipeline {
                                                {"instruction_screen", ports_.screen->identity()}};
     if (result.class_was_inferred) plugins["task_classifier"] = ports_.classifier->identity();
     if (subject.principal) {
-      plugins["authorizer"] = ports_.authorizer ? ports_.authorizer->identity() : Identity{"labels", std::to_string(rules_.revision())};
+      plugins["authorizer"] =
+          ports_.authorizer ? ports_.authorizer->identity() : Identity{"labels", std::to_string(rules_.revision())};
     }
     const auto receipt = make_receipt(subject, result, plugins, receipts_->key);
     if (!receipt) return receipt.error();

@@ -15,7 +15,7 @@ struct Settings {
   std::optional<AuthorityPolicy> policy{};
   std::optional<Obligations> obligations{};
   AccessPolicy access{};
-  std::vector<Gate> require_gates{};  ///< These are `unverified` where they would be `skipped`.
+  std::vector<Gate> require_gates{};                    ///< These are `unverified` where they would be `skipped`.
   std::optional<std::chrono::milliseconds> deadline{};  ///< For each case.
 
   [[nodiscard]] AuthorityPolicy policy_for(const Case& subject) const {

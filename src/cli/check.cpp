@@ -35,7 +35,8 @@ class Tally {
       if (by_outcome_[outcome] > 0) parts.push_back(fmt::format("{} {}", by_outcome_[outcome], name_of(outcome)));
     }
     const std::size_t fixtures = as_expected_ + unexpected_;
-    return fmt::format("{} case{} in {:.1f} s{}{}{}", total_, total_ == 1 ? "" : "s", seconds, parts.empty() ? "" : ": ", fmt::join(parts, ", "),
+    return fmt::format("{} case{} in {:.1f} s{}{}{}", total_, total_ == 1 ? "" : "s", seconds,
+                       parts.empty() ? "" : ": ", fmt::join(parts, ", "),
                        fixtures == 0 ? "" : fmt::format("; {} of {} as expected", as_expected_, fixtures));
   }
 
@@ -48,17 +49,20 @@ class Tally {
 
 TextStyle style_for(const Session& session) {
   TextStyle style{.colour = session.writes_to_terminal() && !environment("NO_COLOR")};
-  if (winsize size{}; session.writes_to_terminal() && ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
+  if (winsize size{};
+      session.writes_to_terminal() && ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
     style.width = size.ws_col;
   }
   return style;
 }
 
-CaseResult check_row(const Pipeline& pipeline, const CaseRow& row) {
+CaseResult check_row(const Pipeline& pipeline, const CaseRow& row) try {
   if (row.error) return unreadable_case(row.subject.id, *row.error, row.subject.expect);
   CaseResult result = pipeline.check(row.subject);
   if (result.error) result.error = located(*result.error, row.place);
   return result;
+} catch (const std::exception& error) {  // Such as running out of memory: the other rows go on.
+  return unreadable_case(row.subject.id, {ErrorCode::dependency, error.what(), row.place});
 }
 
 Status check(const Options& options, Session& session) {
@@ -74,7 +78,8 @@ Status check(const Options& options, Session& session) {
     session.write(checked.report);
     session.raise_exit_code(result.exit_code());
     // One missing model fails every row alike, and is said once.
-    if (result.error && result.exit_code() > 1 && std::exchange(last_error, result.error->describe()) != result.error->describe()) {
+    if (result.error && result.exit_code() > 1 &&
+        std::exchange(last_error, result.error->describe()) != result.error->describe()) {
       if (as_json || !session.writes_to_terminal()) session.report(*result.error);
     }
     tally.add(result);
@@ -87,7 +92,8 @@ Status check(const Options& options, Session& session) {
       if (rows++ % options.shards != options.shard - 1) return;
       batch.submit([&, row = std::move(row)] {
         CaseResult result = check_row(*pipeline, row);
-        std::string report = as_json ? to_json(result, row.subject, view) + '\n' : to_text(result, row.subject, view, style);
+        std::string report =
+            as_json ? to_json(result, row.subject, view) + '\n' : to_text(result, row.subject, view, style);
         return Checked{std::move(result), std::move(report)};
       });
     });

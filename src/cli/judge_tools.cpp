@@ -9,7 +9,9 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Error cannot_tell() { return {ErrorCode::bad_input, "this judge has no head for that question", "", "use a model with a fitted adapter"}; }
+Error cannot_tell() {
+  return {ErrorCode::bad_input, "this judge has no head for that question", "", "use a model with a fitted adapter"};
+}
 
 Result<Json> assess_answerability(const Judge& judge, const Inquiry& inquiry) {
   const auto found = judge.answerability(inquiry);
@@ -27,7 +29,8 @@ Result<Json> assess_conflicts(const Judge& judge, const Inquiry& inquiry, const 
   Json listed = Json::array();
   for (const Conflict& conflict : *conflicts) {
     if (!conflict.is_likely) continue;
-    listed.push_back({{"refs", Json::array({bundle[conflict.first.passage].id, bundle[conflict.second.passage].id})}, {"likelihood", conflict.likelihood}});
+    listed.push_back({{"refs", Json::array({bundle[conflict.first.passage].id, bundle[conflict.second.passage].id})},
+                      {"likelihood", conflict.likelihood}});
   }
   return Json{{"likelihood", conflicts->empty() ? 0 : conflicts->front().likelihood}, {"conflicts", std::move(listed)}};
 }
@@ -40,7 +43,8 @@ int run_assess(const Options& options) {
     session.visit_cases({.needs_answer = false}, [&](const Case& subject) -> Status {
       const auto passages = texts_of(subject.contexts);
       const Inquiry inquiry{subject.question, passages};
-      const auto found = options.head == "conflict" ? assess_conflicts(*judge, inquiry, with_ids(subject.contexts)) : assess_answerability(*judge, inquiry);
+      const auto found = options.head == "conflict" ? assess_conflicts(*judge, inquiry, with_ids(subject.contexts))
+                                                    : assess_answerability(*judge, inquiry);
       if (!found) return found.error();
       Json line = {{"id", subject.id}};
       line.update(*found);

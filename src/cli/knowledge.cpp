@@ -16,7 +16,9 @@ CaseResult audit(const std::string& file) {
   const auto pack = load_pack(file);
   if (!pack) return unreadable_case(file, pack.error());
   GateReport report = gates::audit_pack(**pack, current_time(), *make_instruction_screen());
-  CaseResult result{.id = file, .outcome = report.status == GateStatus::pass ? Outcome::accept : Outcome::reject, .findings = std::move(report.findings)};
+  CaseResult result{.id = file,
+                    .outcome = report.status == GateStatus::pass ? Outcome::accept : Outcome::reject,
+                    .findings = std::move(report.findings)};
   result.gates[Gate::pack] = report.status;
   return result;
 }
@@ -24,9 +26,15 @@ CaseResult audit(const std::string& file) {
 std::string bundle_line(const Case& request, const CompiledBundle& compiled) {
   Json contexts = Json::array();
   for (const Passage& passage : compiled.bundle) {
-    contexts.push_back({{"id", passage.id}, {"revision", passage.revision}, {"source_class", passage.source_class}, {"text", passage.text}});
+    contexts.push_back({{"id", passage.id},
+                        {"revision", passage.revision},
+                        {"source_class", passage.source_class},
+                        {"text", passage.text}});
   }
-  const Json line = {{"id", request.id}, {"contexts", std::move(contexts)}, {"must_abstain", compiled.must_abstain}, {"obstacles", compiled.obstacles}};
+  const Json line = {{"id", request.id},
+                     {"contexts", std::move(contexts)},
+                     {"must_abstain", compiled.must_abstain},
+                     {"obstacles", compiled.obstacles}};
   return line.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

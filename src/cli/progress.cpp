@@ -19,12 +19,15 @@ void Progress::downloading(std::string_view file, std::uint64_t done, std::uint6
   const std::string bar(total == 0 ? 0 : std::min(done, total) * bar_width / total, '#');
   const bool is_new = std::exchange(last_file_, file) != file;
   show(fmt::format("downloading {} [{:<{}}] {:.0f} of {:.0f} MB", file, bar, bar_width, static_cast<double>(done) / 1e6,
-                   static_cast<double>(total) / 1e6), is_new);
+                   static_cast<double>(total) / 1e6),
+       is_new);
 }
 
 void Progress::checked(std::size_t cases) {
   const std::scoped_lock lock(mutex_);
-  if (seconds() > 1) show(fmt::format("{} checked, {:.1f} a second", cases, static_cast<double>(cases) / seconds()), is_terminal_ && !is_showing_);
+  if (seconds() > 1)
+    show(fmt::format("{} checked, {:.1f} a second", cases, static_cast<double>(cases) / seconds()),
+         is_terminal_ && !is_showing_);
 }
 
 void Progress::say(std::string_view message) {

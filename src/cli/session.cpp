@@ -16,7 +16,8 @@ int Session::run(const Options& options, const std::function<Status(Session&)>& 
   Status status = session.open();
   if (status) status = command(session);
   if (!status) session.report(status.error());
-  if (session.write_failed_) session.report({ErrorCode::dependency, "the results could not all be written", options.output, "check the disk"});
+  if (session.write_failed_)
+    session.report({ErrorCode::dependency, "the results could not all be written", options.output, "check the disk"});
   session.progress_.clear();
   return session.exit_code_;
 }
@@ -32,16 +33,20 @@ Status Session::open() {
   if (!options_.judge.empty()) judge.model = options_.judge;
   judge.profile = from_name<Profile>(options_.profile).value_or(judge.profile);
   judge.threads = options_.threads.value_or(judge.threads);
-  judge.hub.progress = [this](std::string_view file, std::uint64_t done, std::uint64_t total) { progress_.downloading(file, done, total); };
+  judge.hub.progress = [this](std::string_view file, std::uint64_t done, std::uint64_t total) {
+    progress_.downloading(file, done, total);
+  };
   if (!options_.receipts.empty()) config_.receipts = options_.receipts;
   if (options_.output.empty() || options_.output == "-") return Done{};
   for (const std::string& input : options_.files) {
     if (std::error_code ignored; fs::equivalent(input, options_.output, ignored)) {
-      return Error{ErrorCode::bad_input, "it is an input too, and would be lost", options_.output, "give --output another file"};
+      return Error{ErrorCode::bad_input, "it is an input too, and would be lost", options_.output,
+                   "give --output another file"};
     }
   }
   if (!file_.emplace(options_.output, std::ios::binary)) {
-    return Error{ErrorCode::bad_input, "cannot write it", options_.output, "give --output a file in a folder that you can write to"};
+    return Error{ErrorCode::bad_input, "cannot write it", options_.output,
+                 "give --output a file in a folder that you can write to"};
   }
   return Done{};
 }

@@ -7,7 +7,8 @@ namespace evigate {
 
 Result<Pipeline> make_pipeline(const Config& config) {
   if (config.judge.model.find("://") != std::string::npos) {
-    return Error{ErrorCode::bad_input, "a judge behind a URL is not supported", "", "give `rules`, a Hugging Face id or a folder"};
+    return Error{ErrorCode::bad_input, "a judge behind a URL is not supported", "",
+                 "give `rules`, a Hugging Face id or a folder"};
   }
   std::optional<ReceiptOutput> receipts;
   if (!config.receipts.empty()) {

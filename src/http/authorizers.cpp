@@ -22,7 +22,9 @@ Json subject_of(const Principal& principal) {
 Json evaluation_of(const AccessRequest& request) {
   Json properties = Json::object();
   if (const Access* labels = request.labels) {
-    properties = {{"tenant", labels->tenant}, {"allow", labels->allow.value_or(std::vector<std::string>{})}, {"deny", labels->deny}};
+    properties = {{"tenant", labels->tenant},
+                  {"allow", labels->allow.value_or(std::vector<std::string>{})},
+                  {"deny", labels->deny}};
   }
   return {{"action", {{"name", name_of(request.action)}}},
           {"resource", {{"type", "document"}, {"id", request.resource}, {"properties", std::move(properties)}}}};
@@ -38,10 +40,11 @@ class RemoteAuthorizer final : public Authorizer {
     return {.name = std::string(name_of(server_.protocol)), .revision = "1", .configuration = server_.url};
   }
 
-  [[nodiscard]] Result<std::vector<bool>> decide(const Principal& principal, std::span<const AccessRequest> requests, Instant now,
-                                                 Deadline deadline) const override {
+  [[nodiscard]] Result<std::vector<bool>> decide(const Principal& principal, std::span<const AccessRequest> requests,
+                                                 Instant now, Deadline deadline) const override {
     // The context is never empty: some servers refuse a batch without one.
-    const Json shared = {{"subject", subject_of(principal)}, {"context", {{"time", format_time(now)}, {"task", principal.task}}}};
+    const Json shared = {{"subject", subject_of(principal)},
+                         {"context", {{"time", format_time(now)}, {"task", principal.task}}}};
     const Deadline until = Deadline::after(deadline.left(server_.timeout));
     std::vector<bool> decisions;
     while (!requests.empty()) {
@@ -86,14 +89,17 @@ class RemoteAuthorizer final : public Authorizer {
     return Done{};
   }
 
-  Status ask_authzen(Json body, std::span<const AccessRequest> batch, Deadline until, std::vector<bool>& decisions) const {
+  Status ask_authzen(Json body, std::span<const AccessRequest> batch, Deadline until,
+                     std::vector<bool>& decisions) const {
     const bool is_single = batch.size() == 1;
     if (is_single) body.update(evaluation_of(batch[0]));
-    for (const AccessRequest& request : is_single ? batch.first(0) : batch) body["evaluations"].push_back(evaluation_of(request));
+    for (const AccessRequest& request : is_single ? batch.first(0) : batch)
+      body["evaluations"].push_back(evaluation_of(request));
     auto reply = post(is_single ? "/access/v1/evaluation" : "/access/v1/evaluations", body, until);
     if (!reply) return reply.error();
     const Json answers = is_single ? Json::array({*std::move(reply)}) : std::move((*reply)["evaluations"]);
-    if (!answers.is_array() || answers.size() != batch.size()) return failure("it did not give one decision for each request");
+    if (!answers.is_array() || answers.size() != batch.size())
+      return failure("it did not give one decision for each request");
     for (const Json& answer : answers) {
       const auto decision = answer.find("decision");
       if (decision == answer.end() || !decision->is_boolean()) return failure("a decision is not true or false");
@@ -108,6 +114,8 @@ class RemoteAuthorizer final : public Authorizer {
 
 }  // namespace
 
-std::shared_ptr<const Authorizer> make_authorizer(PolicyServer server) { return std::make_shared<RemoteAuthorizer>(std::move(server)); }
+std::shared_ptr<const Authorizer> make_authorizer(PolicyServer server) {
+  return std::make_shared<RemoteAuthorizer>(std::move(server));
+}
 
 }  // namespace evigate

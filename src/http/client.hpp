@@ -15,8 +15,8 @@ namespace evigate::http {
 
 struct Request {
   std::string url;
-  std::string bearer_token{};  ///< Never sent on to another host.
-  std::optional<std::string> json{};  ///< Present: a POST with this body.
+  std::string bearer_token{};            ///< Never sent on to another host.
+  std::optional<std::string> json{};     ///< Present: a POST with this body.
   std::chrono::milliseconds timeout{0};  ///< For the whole call. 0: only a stall ends it.
   bool follow_redirects = false;
   /// Takes a 200 reply's body in pieces, with its whole size or 0; false stops the call.

@@ -16,9 +16,12 @@ std::string read_subject(const Field& field) {
   std::string subject = field.text();
   const std::size_t colon = subject.find(':');
   const std::string kind = subject.substr(0, colon);
-  const bool is_near_group = colon != std::string::npos && kind != "group" && nearest_name(kind, std::array{"group"}, 1);
-  if (is_near_group || subject.empty() || trimmed(subject) != subject || subject.find(": ") != std::string::npos || subject.find(',') != std::string::npos) {
-    field.fail(fmt::format("“{}” names no subject", clipped(subject, 64)), "list each as group:NAME, a principal's id, or *");
+  const bool is_near_group =
+      colon != std::string::npos && kind != "group" && nearest_name(kind, std::array{"group"}, 1);
+  if (is_near_group || subject.empty() || trimmed(subject) != subject || subject.find(": ") != std::string::npos ||
+      subject.find(',') != std::string::npos) {
+    field.fail(fmt::format("“{}” names no subject", clipped(subject, 64)),
+               "list each as group:NAME, a principal's id, or *");
   }
   return subject;
 }
@@ -31,7 +34,8 @@ Access read_access(const Field& field) {
           .actions = block.optional("actions", read_actions),
           .tasks = block.optional("tasks", &Field::texts),
           .expires = block.optional("expires", &Field::time),
-          .min_policy_revision = static_cast<std::int64_t>(block.optional("min_policy_revision", &Field::count).value_or(0))};
+          .min_policy_revision =
+              static_cast<std::int64_t>(block.optional("min_policy_revision", &Field::count).value_or(0))};
 }
 
 TaskGrant read_grant(const Field& field) {
@@ -55,8 +59,9 @@ Declassification read_declassification(const Field& field) {
 }
 
 PackItem read_item(const Field& field) {
-  const Block block(field, {"id", "revision", "text", "state", "reviewer", "source", "source_class", "valid_from", "valid_until", "scope",
-                            "supersedes", "derived_from", "counterevidence", "contradicts", "access", "declassified"});
+  const Block block(
+      field, {"id", "revision", "text", "state", "reviewer", "source", "source_class", "valid_from", "valid_until",
+              "scope", "supersedes", "derived_from", "counterevidence", "contradicts", "access", "declassified"});
   return {.id = block.require("id").text(),
           .revision = block.text("revision"),
           .text = block.require("text").text(),
@@ -77,14 +82,16 @@ PackItem read_item(const Field& field) {
 }
 
 AuthorityPolicy read_policy(const Field& field) {
-  const Block block(field, {"class", "version", "allowed_sources", "prohibited_sources", "authority_order", "unresolved_action", "require_citations"});
+  const Block block(field, {"class", "version", "allowed_sources", "prohibited_sources", "authority_order",
+                            "unresolved_action", "require_citations"});
   AuthorityPolicy policy{
       .task_class = block.optional("class", &Field::choice<TaskClass>).value_or(TaskClass::context_only),
       .version = block.text("version"),
       .allowed_sources = block.texts("allowed_sources"),
       .prohibited_sources = block.texts("prohibited_sources"),
       .authority_order = block.texts("authority_order"),
-      .unresolved_action = block.optional("unresolved_action", &Field::choice<UnresolvedAction>).value_or(UnresolvedAction::abstain),
+      .unresolved_action =
+          block.optional("unresolved_action", &Field::choice<UnresolvedAction>).value_or(UnresolvedAction::abstain),
       .require_citations = block.optional("require_citations", &Field::flag).value_or(false)};
   if (const auto fault = find_policy_fault(policy)) field.fail(*fault);
   return policy;
@@ -98,7 +105,8 @@ Obligation read_obligation(const Field& field) {
 AbstainCondition read_abstain_condition(const Field& field) {
   if (field.node().is_scalar()) {
     const auto when = field.choice<AbstainWhen>();
-    if (when == AbstainWhen::missing || when == AbstainWhen::present) field.fail("it needs an item", fmt::format("write {{{}: ID}}", name_of(when)));
+    if (when == AbstainWhen::missing || when == AbstainWhen::present)
+      field.fail("it needs an item", fmt::format("write {{{}: ID}}", name_of(when)));
     return {when};
   }
   const Block block(field, {"missing", "present"});
@@ -119,7 +127,8 @@ Obligations read_obligations(const Field& field) {
 
 Passage read_passage(const Field& field) {
   if (field.node().kind != Node::Kind::map) return {.text = field.text()};
-  const Block block(field, {"text", "id", "item", "revision", "source", "source_class", "valid_from", "scope", "access", "score", "metadata"});
+  const Block block(field, {"text", "id", "item", "revision", "source", "source_class", "valid_from", "scope", "access",
+                            "score", "metadata"});
   return {.text = block.require("text").text(),
           .id = block.text("id"),
           .item = block.text("item"),
@@ -170,7 +179,8 @@ std::filesystem::path SharedBlocks::path_in(const Field& field) const {
   if (!follow_paths_) field.fail("a path is not allowed here", "give the block itself");
   const auto path = (std::filesystem::path(field.file()).parent_path() / field.text()).lexically_normal();
   if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) {
-    field.fail(fmt::format("there is no file {}", path.string()), "give the block itself, or a path from this file's folder");
+    field.fail(fmt::format("there is no file {}", path.string()),
+               "give the block itself, or a path from this file's folder");
   }
   return path;
 }

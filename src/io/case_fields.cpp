@@ -38,7 +38,8 @@ nlohmann::ordered_json to_json(const Node& node) {
 class Row {
  public:
   explicit Row(const Field& field) : field_(field) {
-    if (field.node().kind != Node::Kind::map) field.fail("a case should be a map", "give it `question`, `contexts` and `answer`");
+    if (field.node().kind != Node::Kind::map)
+      field.fail("a case should be a map", "give it `question`, `contexts` and `answer`");
   }
 
   [[nodiscard]] std::optional<Field> find(std::string_view name) const {
@@ -51,7 +52,8 @@ class Row {
   [[nodiscard]] Field require(std::string_view name, std::string remedy) const {
     if (auto field = find(name)) return *std::move(field);
     for (const Node& member : field_.node().children) {
-      if (known_name(member.key).empty() && nearest_name(member.key, std::array{name}, 2)) remedy = fmt::format("rename `{}`", member.key);
+      if (known_name(member.key).empty() && nearest_name(member.key, std::array{name}, 2))
+        remedy = fmt::format("rename `{}`", member.key);
     }
     field_.fail(fmt::format("`{}` is missing", name), std::move(remedy));
   }
@@ -119,9 +121,14 @@ Turn read_turn(const Field& field) {
 }
 
 GenerationConditions read_generation(const Field& field) {
-  const Block block(field, {"model_id", "model_revision", "system_prompt", "template_version", "temperature", "decoding_mode"});
-  return {block.text("model_id"), block.text("model_revision"), block.text("system_prompt"), block.text("template_version"),
-          block.optional("temperature", &Field::number), block.text("decoding_mode")};
+  const Block block(
+      field, {"model_id", "model_revision", "system_prompt", "template_version", "temperature", "decoding_mode"});
+  return {block.text("model_id"),
+          block.text("model_revision"),
+          block.text("system_prompt"),
+          block.text("template_version"),
+          block.optional("temperature", &Field::number),
+          block.text("decoding_mode")};
 }
 
 }  // namespace
@@ -133,7 +140,8 @@ void read_case(const Field& row, SharedBlocks& shared, bool needs_answer, Case& 
   subject.extra = fields.extra();
   if (const auto field = fields.find("question")) subject.question = field->text();
   if (needs_answer || fields.find("contexts")) {
-    subject.contexts = read_bundle(fields.require("contexts", "give the passages that the model received, or [] if there were none"));
+    subject.contexts =
+        read_bundle(fields.require("contexts", "give the passages that the model received, or [] if there were none"));
   }
   if (needs_answer || fields.find("answer")) {
     subject.answer = fields.require("answer", "check that the generator returned text").text();

@@ -68,7 +68,8 @@ bool is_companion(const Node& row) {
     return std::ranges::any_of(row.children, [&](const Node& child) { return contains(keys, ascii_lower(child.key)); });
   };
   return !has_any({"question", "contexts", "answer"}) &&
-         has_any({"items", "class", "required", "member_of", "pack", "task_knowledge_requirement", "obligations", "judge", "access_policy", "require_gates"});
+         has_any({"items", "class", "required", "member_of", "pack", "task_knowledge_requirement", "obligations",
+                  "judge", "access_policy", "require_gates"});
 }
 
 }  // namespace
@@ -94,10 +95,12 @@ struct CaseReader::State {
   }
 
   /// One broken line costs only its own row.
-  void read_lines(std::streambuf& input, std::string text, std::size_t line, const std::string& name, const Sink& sink) {
+  void read_lines(std::streambuf& input, std::string text, std::size_t line, const std::string& name,
+                  const Sink& sink) {
     for (bool more = true; more; more = read_line(input, text), ++line) {
       try {
-        if (text.size() > io::max_row_bytes) io::fail_at(name, line, "the line is longer than 128 MiB", "split the case");
+        if (text.size() > io::max_row_bytes)
+          io::fail_at(name, line, "the line is longer than 128 MiB", "split the case");
         std::string_view row = trimmed(text);
         if (row.ends_with("},")) row.remove_suffix(1);
         std::vector<Node> nodes;
@@ -132,7 +135,9 @@ struct CaseReader::State {
     // A first line that leaves its object open starts one document over many lines.
     const std::string_view opening = trimmed(text);
     const bool is_named_lines = extension == ".jsonl" || extension == ".ndjson";
-    const bool left_open = opening.starts_with('{') && std::string_view(",[{:").find(opening.back()) != std::string_view::npos && !opening.ends_with("},");
+    const bool left_open = opening.starts_with('{') &&
+                           std::string_view(",[{:").find(opening.back()) != std::string_view::npos &&
+                           !opening.ends_with("},");
     if (opening == "{" || (left_open && !is_named_lines)) return io::parse_json(text + '\n', &input, line, builder);
     read_lines(input, std::move(text), line, name, sink);
   }
@@ -160,7 +165,8 @@ void CaseReader::read(const fs::path& path, const Sink& sink) {
   if (!state_->is_walking) {
     files.push_back(path);
   } else {
-    for (fs::recursive_directory_iterator entry(path, fault); !fault && entry != fs::end(entry); entry.increment(fault)) {
+    for (fs::recursive_directory_iterator entry(path, fault); !fault && entry != fs::end(entry);
+         entry.increment(fault)) {
       if (entry->path().filename().string().starts_with('.')) {
         entry.disable_recursion_pending();
       } else if (contains(std::array{".jsonl", ".ndjson", ".json", ".yaml", ".yml"}, extension_of(entry->path())) &&
@@ -168,7 +174,9 @@ void CaseReader::read(const fs::path& path, const Sink& sink) {
         files.push_back(entry->path());
       }
     }
-    if (fault) state_->give_error({ErrorCode::bad_input, "cannot read all of the folder: " + fault.message(), path.string()}, sink);
+    if (fault)
+      state_->give_error({ErrorCode::bad_input, "cannot read all of the folder: " + fault.message(), path.string()},
+                         sink);
     std::ranges::sort(files);
   }
   const std::size_t rows_before = state_->rows;

@@ -12,7 +12,9 @@ namespace {
 using io::Block;
 using io::Field;
 
-std::filesystem::path read_path(const Field& field) { return std::filesystem::path(field.file()).parent_path() / field.text(); }
+std::filesystem::path read_path(const Field& field) {
+  return std::filesystem::path(field.file()).parent_path() / field.text();
+}
 
 std::chrono::milliseconds read_milliseconds(const Field& field) {
   if (field.count() == 0) field.fail("it should be 1 or more");
@@ -33,14 +35,16 @@ JudgeOptions read_judge(const Field& field) {
                        .threads = block.optional("threads", &Field::count).value_or(0)};
   if (options.threads > max_threads) block.require("threads").fail("it should be at most 1024");
   options.model = block.optional("model", read_model).value_or(options.model);
-  if (const auto adapter = block.find("adapter")) options.adapter = adapter->text() == no_adapter ? no_adapter : read_path(*adapter);
+  if (const auto adapter = block.find("adapter"))
+    options.adapter = adapter->text() == no_adapter ? no_adapter : read_path(*adapter);
   return options;
 }
 
 PolicyServer read_authorizer(const Field& field) {
   const Block block(field, {"type", "url", "token_env", "timeout_ms"});
   PolicyServer server{.protocol = block.require("type").choice<PolicyProtocol>(), .url = block.require("url").text()};
-  if (!server.url.starts_with("http://") && !server.url.starts_with("https://")) block.require("url").fail("it should start with http:// or https://");
+  if (!server.url.starts_with("http://") && !server.url.starts_with("https://"))
+    block.require("url").fail("it should start with http:// or https://");
   server.timeout = block.optional("timeout_ms", read_milliseconds).value_or(server.timeout);
   if (const auto variable = block.find("token_env")) {
     const auto token = environment(variable->text().c_str());
@@ -55,8 +59,9 @@ PolicyServer read_authorizer(const Field& field) {
 Result<Config> load_config(const std::filesystem::path& path) try {
   const std::string file = path.string();
   const io::Node document = io::read_document(path);
-  const Block block(Field(document, file, ""), {"judge", "pack", "task_knowledge_requirement", "obligations", "access_policy",
-                                                 "authorizer", "require_gates", "deadline_ms", "receipts"});
+  const Block block(Field(document, file, ""),
+                    {"judge", "pack", "task_knowledge_requirement", "obligations", "access_policy", "authorizer",
+                     "require_gates", "deadline_ms", "receipts"});
   io::SharedBlocks shared(true);
   Config config{.judge = block.optional("judge", read_judge).value_or(JudgeOptions{}),
                 .authorizer = block.optional("authorizer", read_authorizer),

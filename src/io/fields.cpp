@@ -29,15 +29,19 @@ int to_int(const std::string& digits) { return digits.empty() ? 0 : std::stoi(di
 
 std::string Field::place() const { return fmt::format("{}:{}", *file_, node_->line); }
 
-Field Field::child(const Node& member) const { return {member, *file_, path_.empty() ? member.key : path_ + "." + member.key}; }
+Field Field::child(const Node& member) const {
+  return {member, *file_, path_.empty() ? member.key : path_ + "." + member.key};
+}
 
 void Field::fail(std::string message, std::string remedy) const {
-  throw ReadFailure({ErrorCode::bad_input, std::move(message), path_.empty() ? place() : place() + ": " + std::string(clipped(path_, 200)), std::move(remedy)});
+  throw ReadFailure({ErrorCode::bad_input, std::move(message),
+                     path_.empty() ? place() : place() + ": " + std::string(clipped(path_, 200)), std::move(remedy)});
 }
 
 std::string Field::text() const {
   if (node_->kind == Node::Kind::null) fail("it is empty, and should be text");
-  if (!node_->is_scalar()) fail("it should be text, not a list or map", "in YAML, put text that holds a colon in quotes");
+  if (!node_->is_scalar())
+    fail("it should be text, not a list or map", "in YAML, put text that holds a colon in quotes");
   return node_->text;
 }
 
@@ -70,20 +74,24 @@ Instant Field::time() const {
       R"((\d{4})[-/.년] ?(\d\d?)[-/.월] ?(\d\d?)[.일]?(?:[Tt ](\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?(?:[Zz]|UTC|([+-])(\d\d):?(\d\d)?)?)?)");
   std::array<std::string, 9> part;
   const std::string written = text();
-  const bool fits = RE2::FullMatch(trimmed(written), shape, part.data(), &part[1], &part[2], &part[3], &part[4], &part[5], &part[6], &part[7], &part[8]);
+  const bool fits = RE2::FullMatch(trimmed(written), shape, part.data(), &part[1], &part[2], &part[3], &part[4],
+                                   &part[5], &part[6], &part[7], &part[8]);
   const auto date = std::chrono::year(to_int(part[0])) / to_int(part[1]) / to_int(part[2]);
   if (!fits || !date.ok() || to_int(part[3]) > 23 || to_int(part[4]) > 59 || to_int(part[5]) > 60) {
-    fail(fmt::format("“{}” is not a date with its year first", clipped(written, 40)), "write 2026-07-01, or 2026-07-01T09:00:00Z");
+    fail(fmt::format("“{}” is not a date with its year first", clipped(written, 40)),
+         "write 2026-07-01, or 2026-07-01T09:00:00Z");
   }
   const minutes offset = (hours(to_int(part[7])) + minutes(to_int(part[8]))) * (part[6] == "-" ? -1 : 1);
-  return std::chrono::sys_days(date) + hours(to_int(part[3])) + minutes(to_int(part[4])) + std::chrono::seconds(to_int(part[5])) - offset;
+  return std::chrono::sys_days(date) + hours(to_int(part[3])) + minutes(to_int(part[4])) +
+         std::chrono::seconds(to_int(part[5])) - offset;
 }
 
 std::vector<Field> Field::elements() const {
   if (node_->kind != Node::Kind::list) return {*this};
   std::vector<Field> all;
   all.reserve(node_->children.size());
-  for (const Node& element : node_->children) all.emplace_back(element, *file_, fmt::format("{}[{}]", path_, all.size()));
+  for (const Node& element : node_->children)
+    all.emplace_back(element, *file_, fmt::format("{}[{}]", path_, all.size()));
   return all;
 }
 
@@ -104,7 +112,8 @@ void require_distinct_keys(const Field& map) {
 }
 
 Block::Block(Field field, std::initializer_list<std::string_view> keys) : field_(std::move(field)) {
-  if (field_.node().kind != Node::Kind::map) field_.fail(fmt::format("it should be a map, with keys among {}", fmt::join(keys, ", ")));
+  if (field_.node().kind != Node::Kind::map)
+    field_.fail(fmt::format("it should be a map, with keys among {}", fmt::join(keys, ", ")));
   for (const Node& member : field_.node().children) {
     if (!contains(keys, member.key)) field_.child(member).fail("unknown key", suggest(member.key, keys));
     if (field_.node().find(member.key) != &member) require_distinct_keys(field_);

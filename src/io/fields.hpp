@@ -17,7 +17,8 @@ namespace evigate::io {
 
 class Field {
  public:
-  Field(const Node& node, const std::string& file, std::string path) : node_(&node), file_(&file), path_(std::move(path)) {}
+  Field(const Node& node, const std::string& file, std::string path)
+      : node_(&node), file_(&file), path_(std::move(path)) {}
 
   [[nodiscard]] const Node& node() const { return *node_; }
   [[nodiscard]] const std::string& file() const { return *file_; }

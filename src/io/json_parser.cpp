@@ -65,7 +65,9 @@ class Handler final : public nlohmann::json_sax<Json> {
   bool boolean(bool value) override { return add(Node::Kind::bare, value ? "true" : "false"); }
   bool number_integer(number_integer_t value) override { return add(Node::Kind::bare, std::to_string(value)); }
   bool number_unsigned(number_unsigned_t value) override { return add(Node::Kind::bare, std::to_string(value)); }
-  bool number_float(number_float_t /*value*/, const string_t& written) override { return add(Node::Kind::bare, written); }
+  bool number_float(number_float_t /*value*/, const string_t& written) override {
+    return add(Node::Kind::bare, written);
+  }
   bool string(string_t& value) override { return add(Node::Kind::quoted, value); }
   bool binary(binary_t& /*value*/) override { return false; }
   bool key(string_t& name) override {
@@ -78,13 +80,15 @@ class Handler final : public nlohmann::json_sax<Json> {
   bool end_array() override { return close(); }
 
   bool parse_error(std::size_t /*at*/, const std::string& /*token*/, const Json::exception& error) override {
-    if (input_.token_bytes > max_row_bytes) fail_at(builder_.file(), input_.token_line, "one value is longer than 128 MiB");
+    if (input_.token_bytes > max_row_bytes)
+      fail_at(builder_.file(), input_.token_line, "one value is longer than 128 MiB");
     // The library's message also quotes the text, which may be long, private or not UTF-8.
     std::string_view cause = error.what();
     cause = cause.substr(0, std::min(cause.find("; last read"), cause.find(" '", cause.find("overflow"))));
     if (const std::size_t dash = cause.find(" - "); dash != std::string_view::npos) cause.remove_prefix(dash + 3);
     const bool is_encoding = cause.find("UTF-8") != std::string_view::npos;
-    fail_at(builder_.file(), input_.token_line, "not valid JSON: " + std::string(cause), is_encoding ? "save the file as UTF-8" : "");
+    fail_at(builder_.file(), input_.token_line, "not valid JSON: " + std::string(cause),
+            is_encoding ? "save the file as UTF-8" : "");
   }
 
  private:

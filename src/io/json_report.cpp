@@ -28,10 +28,14 @@ Json claims_of(const CaseResult& result, const Case& subject, const CodePointInd
   for (const ClaimResult& claim : result.claims) {
     Json& entry = claims.emplace_back();
     set_span(entry, claim.span, answer);
-    entry.update({{"verdict", name_of(claim.verdict)}, {"risk", risk_of(claim.risk)}, {"cited", claim.cited}, {"evidence", Json::array()}});
+    entry.update({{"verdict", name_of(claim.verdict)},
+                  {"risk", risk_of(claim.risk)},
+                  {"cited", claim.cited},
+                  {"evidence", Json::array()}});
     for (const Evidence& evidence : claim.evidence) {
       Json& place = entry["evidence"].emplace_back(Json{{"ref", result.passage_ids.at(evidence.passage)}});
-      set_span(place, evidence.span, passages.try_emplace(evidence.passage, subject.contexts.at(evidence.passage).text).first->second);
+      set_span(place, evidence.span,
+               passages.try_emplace(evidence.passage, subject.contexts.at(evidence.passage).text).first->second);
     }
     set_if_given(entry, "reason", claim.reason);
     set_if_given(entry, "source_role", claim.source_role);
@@ -42,7 +46,8 @@ Json claims_of(const CaseResult& result, const Case& subject, const CodePointInd
 Json findings_of(const CaseResult& result, const CodePointIndex& answer) {
   Json findings = Json::array();
   for (const Finding& finding : result.findings) {
-    Json& entry = findings.emplace_back(Json{{"gate", name_of(finding.gate)}, {"code", finding.code}, {"severity", name_of(finding.severity)}});
+    Json& entry = findings.emplace_back(
+        Json{{"gate", name_of(finding.gate)}, {"code", finding.code}, {"severity", name_of(finding.severity)}});
     if (finding.claim) entry["claim"] = *finding.claim;
     if (finding.span) set_span(entry, *finding.span, answer);
     entry["message"] = finding.message;
@@ -58,7 +63,9 @@ void add_conditions(Json& line, const CaseResult& result, const Case& subject) {
   line["question_hash"] = "sha256:" + sha256_hex(subject.question);
   line["bundle_hash"] = result.bundle_hash;
   set_if_given(line, "pack_revision", result.pack_revision);
-  Json& task = line["task"] = {{"class", name_of(result.policy.task_class)}, {"inferred", result.class_was_inferred}, {"policy_hash", policy_hash(result.policy)}};
+  Json& task = line["task"] = {{"class", name_of(result.policy.task_class)},
+                               {"inferred", result.class_was_inferred},
+                               {"policy_hash", policy_hash(result.policy)}};
   set_if_given(task, "policy_version", result.policy.version);
   const GenerationConditions& given = subject.generation;
   Json& generation = line["generation"] = Json::object();
@@ -80,7 +87,8 @@ std::string write(const CaseResult& result, const Case& subject, View view) {
   line["claims"] = claims_of(result, subject, answer);
   line["findings"] = findings_of(result, answer);
   if (result.error) {
-    line["error"] = {{"code", result.error->code == ErrorCode::bad_input ? "bad_input" : "dependency"}, {"message", result.error->describe()}};
+    line["error"] = {{"code", result.error->code == ErrorCode::bad_input ? "bad_input" : "dependency"},
+                     {"message", result.error->describe()}};
   }
   if (result.expected) line["expect"] = name_of(*result.expected);
   if (view == View::operator_view) {

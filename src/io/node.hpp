@@ -40,7 +40,8 @@ class ReadFailure : public std::runtime_error {
   Error error;
 };
 
-[[noreturn]] inline void fail_at(const std::string& file, std::size_t line, std::string message, std::string remedy = "") {
+[[noreturn]] inline void fail_at(const std::string& file, std::size_t line, std::string message,
+                                 std::string remedy = "") {
   throw ReadFailure({ErrorCode::bad_input, std::move(message), file + ":" + std::to_string(line), std::move(remedy)});
 }
 

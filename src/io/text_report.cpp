@@ -26,7 +26,8 @@ std::size_t columns_of(char32_t code) {
 
 std::size_t columns_of(std::string_view words) {
   std::size_t columns = 0;
-  for (std::size_t at = 0; at < words.size(); at = text::character_at(words, at).end) columns += columns_of(text::character_at(words, at).code);
+  for (std::size_t at = 0; at < words.size(); at = text::character_at(words, at).end)
+    columns += columns_of(text::character_at(words, at).code);
   return columns;
 }
 
@@ -51,7 +52,8 @@ std::vector<Span> wrap(std::string_view words, Span span, std::size_t width) {
 
 class TextReport {
  public:
-  TextReport(const CaseResult& result, const Case& subject, TextStyle style) : result_(result), case_(subject), style_(style) {}
+  TextReport(const CaseResult& result, const Case& subject, TextStyle style)
+      : result_(result), case_(subject), style_(style) {}
 
   std::string write() && {
     write_heading();
@@ -83,12 +85,15 @@ class TextReport {
 
   void write_finding(const Finding& finding) {
     const std::string_view colour = finding.severity == Severity::fail ? red : yellow;
-    const std::string title = fmt::format("{} {}{}", name_of(finding.gate), finding.code, finding.stage.empty() ? "" : " in " + finding.stage);
-    out_ += fmt::format("  {}: {}\n", paint(title, finding.severity == Severity::note ? dim : colour), printable(finding.message));
+    const std::string title = fmt::format("{} {}{}", name_of(finding.gate), finding.code,
+                                          finding.stage.empty() ? "" : " in " + finding.stage);
+    out_ += fmt::format("  {}: {}\n", paint(title, finding.severity == Severity::note ? dim : colour),
+                        printable(finding.message));
     // The answer may repeat what its reader must not see.
     if (!finding.claim || !finding.span || result_.withheld) return;
     const ClaimResult& claim = result_.claims.at(*finding.claim);
-    write_marked({std::min(claim.span.start, finding.span->start), std::max(claim.span.end, finding.span->end)}, *finding.span, colour);
+    write_marked({std::min(claim.span.start, finding.span->start), std::max(claim.span.end, finding.span->end)},
+                 *finding.span, colour);
     for (const Evidence& evidence : claim.evidence) write_evidence(evidence);
   }
 
@@ -98,17 +103,21 @@ class TextReport {
       const Span mark{std::clamp(marked.start, line.start, line.end), std::clamp(marked.end, line.start, line.end)};
       const std::string before = printable(Span{line.start, mark.start}.of(answer));
       const std::string fault = printable(mark.of(answer));
-      out_ += fmt::format("{}> {}{}{}\n", indent, before, paint(fault, colour), printable(Span{mark.end, line.end}.of(answer)));
+      out_ += fmt::format("{}> {}{}{}\n", indent, before, paint(fault, colour),
+                          printable(Span{mark.end, line.end}.of(answer)));
       if (mark.empty()) continue;
-      out_ += fmt::format("{}  {}{}\n", indent, std::string(columns_of(before), ' '), paint(std::string(columns_of(fault), '^'), colour));
+      out_ += fmt::format("{}  {}{}\n", indent, std::string(columns_of(before), ' '),
+                          paint(std::string(columns_of(fault), '^'), colour));
     }
   }
 
   void write_evidence(const Evidence& evidence) {
     const std::string_view whole = evidence.span.of(case_.contexts.at(evidence.passage).text);
-    const std::string quote = printable(fmt::format("[{}] {}{}", result_.passage_ids.at(evidence.passage), clipped(whole, max_quoted_bytes),
-                                                    whole.size() > max_quoted_bytes ? "…" : ""));
-    for (const Span line : wrap(quote, {0, quote.size()}, room())) out_ += fmt::format("{}{}\n", indent, paint("| " + std::string(line.of(quote)), dim));
+    const std::string quote =
+        printable(fmt::format("[{}] {}{}", result_.passage_ids.at(evidence.passage), clipped(whole, max_quoted_bytes),
+                              whole.size() > max_quoted_bytes ? "…" : ""));
+    for (const Span line : wrap(quote, {0, quote.size()}, room()))
+      out_ += fmt::format("{}{}\n", indent, paint("| " + std::string(line.of(quote)), dim));
   }
 
   const CaseResult& result_;

@@ -20,10 +20,12 @@ void TreeBuilder::key(std::string name, std::size_t line) {
 }
 
 void TreeBuilder::open(Node::Kind kind, std::size_t line) {
-  if (expects_key()) fail_at(file_, line, "a list or map stands where a key should", "put text that starts with { or [ in quotes");
+  if (expects_key())
+    fail_at(file_, line, "a list or map stands where a key should", "put text that starts with { or [ in quotes");
   if (open_.size() == max_depth) fail_at(file_, line, "it is nested more than 64 deep");
   const bool is_top = open_.empty() || (open_.size() == 1 && open_[0].next_key == "cases");
-  open_.push_back({.node = {.kind = kind, .line = line}, .holds_rows = split_rows_ && is_top && kind == Node::Kind::list});
+  open_.push_back(
+      {.node = {.kind = kind, .line = line}, .holds_rows = split_rows_ && is_top && kind == Node::Kind::list});
   gave_rows_ = gave_rows_ || open_.back().holds_rows;
 }
 

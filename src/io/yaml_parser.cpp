@@ -52,7 +52,8 @@ class Handler final : public YAML::EventHandler {
 
   void OnDocumentStart(const YAML::Mark& mark) override {
     // At a stray comma yaml-cpp would start empty documents for ever.
-    if (std::exchange(document_start_, mark.pos) == mark.pos) fail_at(builder_.file(), line_of(mark), "not valid YAML: a stray character");
+    if (std::exchange(document_start_, mark.pos) == mark.pos)
+      fail_at(builder_.file(), line_of(mark), "not valid YAML: a stray character");
     anchored_.clear();
     anchored_bytes_ = 0;
   }
@@ -60,8 +61,10 @@ class Handler final : public YAML::EventHandler {
 
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { add({.line = line_of(mark)}, anchor); }
 
-  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor, const std::string& value) override {
-    if (!simdjson::validate_utf8(value)) fail_at(builder_.file(), line_of(mark), "the text is not UTF-8", "save the file as UTF-8");
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& value) override {
+    if (!simdjson::validate_utf8(value))
+      fail_at(builder_.file(), line_of(mark), "the text is not UTF-8", "save the file as UTF-8");
     add({.kind = tag == "?" ? Node::Kind::bare : Node::Kind::quoted, .line = line_of(mark), .text = value}, anchor);
   }
 
@@ -69,15 +72,18 @@ class Handler final : public YAML::EventHandler {
     const auto found = anchored_.find(anchor);
     if (found == anchored_.end()) fail_at(builder_.file(), line_of(mark), "an alias stands inside what it refers to");
     const Extent extent = extent_of(found->second);
-    if (extent.depth + open_anchors_.size() > max_depth) fail_at(builder_.file(), line_of(mark), "it is nested more than 64 deep");
+    if (extent.depth + open_anchors_.size() > max_depth)
+      fail_at(builder_.file(), line_of(mark), "it is nested more than 64 deep");
     builder_.charge(extent.bytes, line_of(mark));
     add(found->second, YAML::NullAnchor);
   }
 
-  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor, YAML::EmitterStyle::value /*style*/) override {
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
     open(Node::Kind::list, mark, anchor);
   }
-  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor, YAML::EmitterStyle::value /*style*/) override {
+  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
     open(Node::Kind::map, mark, anchor);
   }
   void OnSequenceEnd() override { close(); }
@@ -100,7 +106,8 @@ class Handler final : public YAML::EventHandler {
   void add(Node node, YAML::anchor_t anchor) {
     if (anchor != YAML::NullAnchor) {
       anchored_bytes_ += extent_of(node).bytes;
-      if (anchored_bytes_ > max_alias_bytes) fail_at(builder_.file(), node.line, "its anchors expand to more than 64 MiB");
+      if (anchored_bytes_ > max_alias_bytes)
+        fail_at(builder_.file(), node.line, "its anchors expand to more than 64 MiB");
       anchored_[anchor] = node;
     }
     if (builder_.expects_key()) {
@@ -125,7 +132,8 @@ void parse_yaml(std::istream& stream, TreeBuilder& builder) try {
   while (parser.HandleNextDocument(handler)) {
   }
 } catch (const YAML::Exception& error) {
-  fail_at(builder.file(), line_of(error.mark), "not valid YAML: " + error.msg, "put text that holds a colon in quotes, and indent with spaces");
+  fail_at(builder.file(), line_of(error.mark), "not valid YAML: " + error.msg,
+          "put text that holds a colon in quotes, and indent with spaces");
 }
 
 }  // namespace evigate::io

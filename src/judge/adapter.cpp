@@ -30,7 +30,8 @@ Adapter::Adapter(std::string_view file) {
   settings.at("base_sha256").get_to(base_sha256_);
   settings.at("first_adapted_layer").get_to(first_adapted_layer_);
   const auto& thresholds = settings.at("thresholds");
-  for (const Profile profile : all_of_enum<Profile>()) thresholds.at(name_of(profile)).get_to(thresholds_.support[profile]);
+  for (const Profile profile : all_of_enum<Profile>())
+    thresholds.at(name_of(profile)).get_to(thresholds_.support[profile]);
   thresholds.at("answerability").get_to(thresholds_.unanswerable);
   thresholds.at("certain").get_to(thresholds_.surely_answerable);
   thresholds.at("conflict").get_to(thresholds_.conflict);
@@ -76,7 +77,8 @@ Score Adapter::score(const Probe& probe, const model::Encoding& encoding) const 
     score.token_logits.push_back(dot(state, token_weight_) + token_bias_);
     worst_token = std::max(worst_token, score.token_logits.back());
   }
-  std::vector<float> inputs = {not_entailed, contradicted - log_sum(entailed, neutral), entailed, neutral, contradicted};
+  std::vector<float> inputs = {not_entailed, contradicted - log_sum(entailed, neutral), entailed, neutral,
+                               contradicted};
   for (const auto part : {states.first(width), std::span<const float>(mean), std::span<const float>(probe.features)}) {
     inputs.insert(inputs.end(), part.begin(), part.end());
   }
@@ -87,7 +89,8 @@ Score Adapter::score(const Probe& probe, const model::Encoding& encoding) const 
 
 double Adapter::risk(Head head, double logit, std::size_t claim_count) const {
   const Calibration& fitted = calibration_[head];
-  return 1 / (1 + std::exp(-((fitted.slope * logit) + (fitted.length * length_allowance(claim_count)) + fitted.intercept)));
+  return 1 /
+         (1 + std::exp(-((fitted.slope * logit) + (fitted.length * length_allowance(claim_count)) + fitted.intercept)));
 }
 
 }  // namespace evigate::judge

@@ -37,7 +37,8 @@ Status take_looks(const LocalModel& model, const Reading& reading, std::span<Loo
   probes.reserve(looks.size());
   for (const Look* look : looks) {
     const Examination& examination = *look->examination;
-    probes.push_back(make_probe(model.tokenizer(), reading, examination.query, examination.selection, head, claim_count));
+    probes.push_back(
+        make_probe(model.tokenizer(), reading, examination.query, examination.selection, head, claim_count));
   }
   auto scores = model.score(probes, deadline);
   if (!scores) return scores.error();
@@ -61,7 +62,9 @@ class Cascade final : public Judge {
 
   [[nodiscard]] Identity identity() const override {
     std::call_once(identified_, [&] {
-      identity_ = {.name = std::string(rules_only), .revision = EVIGATE_VERSION "+" + text::lexicon_revision(), .family = std::string(rules_only)};
+      identity_ = {.name = std::string(rules_only),
+                   .revision = EVIGATE_VERSION "+" + text::lexicon_revision(),
+                   .family = std::string(rules_only)};
       if (options_.model == rules_only) return;
       // A folder's path says nothing of the model, and is not ours to record.
       identity_.name = std::filesystem::is_directory(options_.model) ? "local folder" : options_.model;
@@ -72,7 +75,8 @@ class Cascade final : public Judge {
     return identity_;
   }
 
-  [[nodiscard]] Result<std::vector<Judgement>> judge(const Inquiry& inquiry, const Testimony& testimony) const override {
+  [[nodiscard]] Result<std::vector<Judgement>> judge(const Inquiry& inquiry,
+                                                     const Testimony& testimony) const override {
     const Reading reading(inquiry.passages);
     const Question question(inquiry.question);
     const ConditionCheck conditions(testimony.whole_text, inquiry.question, testimony.is_excerpt);
@@ -85,11 +89,13 @@ class Cascade final : public Judge {
       for (const Statement& statement : batch) {
         examinations.push_back(examine(reading, {statement, question}, conditions, budget));
       }
-      if (const auto status = settle_by_model(reading, examinations, testimony.claim_count, inquiry.deadline); !status) {
+      if (const auto status = settle_by_model(reading, examinations, testimony.claim_count, inquiry.deadline);
+          !status) {
         return status.error();
       }
       for (Examination& examination : examinations) {
-        Judgement judgement = std::move(examination.settled).value_or(Judgement{.reason = "rules alone cannot settle it"});
+        Judgement judgement =
+            std::move(examination.settled).value_or(Judgement{.reason = "rules alone cannot settle it"});
         judgement.invents_specifics = is_refuted(judgement.verdict) && invents_specifics(reading, examination.query);
         judgement.unrelated = unrelated_passages(reading, examination.query);
         judgements.push_back(std::move(judgement));
@@ -112,14 +118,16 @@ class Cascade final : public Judge {
     std::vector<Look> looks;
     looks.reserve(comparisons.size());
     for (Comparison& comparison : comparisons) looks.push_back({&comparison.examination});
-    if (const auto status = take_looks(**loaded, reading, pointers_to(looks), Head::conflict, 1, inquiry.deadline); !status) {
+    if (const auto status = take_looks(**loaded, reading, pointers_to(looks), Head::conflict, 1, inquiry.deadline);
+        !status) {
       return status.error();
     }
     for (std::size_t i = 0; i < looks.size(); ++i) {
       const double likelihood = adapter.risk(Head::conflict, looks[i].score.logit, 1);
       const Evidence first = comparisons[i].first;
       const Evidence second = comparisons[i].second;
-      conflicts.push_back({first, second, likelihood, outdated_passage(reading, first, second), likelihood >= adapter.thresholds().conflict});
+      conflicts.push_back({first, second, likelihood, outdated_passage(reading, first, second),
+                           likelihood >= adapter.thresholds().conflict});
     }
     std::ranges::stable_sort(conflicts, std::greater{}, &Conflict::likelihood);
     return {std::move(conflicts)};
@@ -136,15 +144,17 @@ class Cascade final : public Judge {
     const Adapter& adapter = (*loaded)->adapter();
     if (!adapter.is_fitted()) return {std::nullopt};
     Look look{&*examination};
-    if (const auto status = take_looks(**loaded, reading, std::array{&look}, Head::answerability, 1, inquiry.deadline); !status) {
+    if (const auto status = take_looks(**loaded, reading, std::array{&look}, Head::answerability, 1, inquiry.deadline);
+        !status) {
       return status.error();
     }
     const double unanswerable = adapter.risk(Head::answerability, look.score.logit, 1);
     const Thresholds& thresholds = adapter.thresholds();
-    return {Answerability{.answerable = unanswerable < thresholds.unanswerable,
-                          .certain = unanswerable <= thresholds.surely_answerable || unanswerable >= 1 - thresholds.surely_answerable,
-                          .likelihood = 1 - unanswerable,
-                          .evidence = places_of(reading, examination->selection)}};
+    return {Answerability{
+        .answerable = unanswerable < thresholds.unanswerable,
+        .certain = unanswerable <= thresholds.surely_answerable || unanswerable >= 1 - thresholds.surely_answerable,
+        .likelihood = 1 - unanswerable,
+        .evidence = places_of(reading, examination->selection)}};
   }
 
  private:
@@ -162,7 +172,8 @@ class Cascade final : public Judge {
     if (looks.empty() || options_.model == rules_only) return Done{};
     const auto& loaded = model();
     if (!loaded) return loaded.error();
-    if (auto status = take_looks(**loaded, reading, pointers_to(looks), Head::support, claim_count, deadline); !status) return status;
+    if (auto status = take_looks(**loaded, reading, pointers_to(looks), Head::support, claim_count, deadline); !status)
+      return status;
 
     std::vector<Look*> doubtful;
     std::vector<double> first_logits;
@@ -172,16 +183,22 @@ class Cascade final : public Judge {
         first_logits.push_back(look.score.logit);
       }
     }
-    if (auto status = take_looks(**loaded, reading, doubtful, Head::support, claim_count, deadline); !status) return status;
-    for (std::size_t i = 0; i < doubtful.size(); ++i) doubtful[i]->score.logit = (doubtful[i]->score.logit + first_logits[i]) / 2;
-    for (const Look& look : looks) look.examination->settled = conclude((*loaded)->adapter(), reading, look, claim_count);
+    if (auto status = take_looks(**loaded, reading, doubtful, Head::support, claim_count, deadline); !status)
+      return status;
+    for (std::size_t i = 0; i < doubtful.size(); ++i)
+      doubtful[i]->score.logit = (doubtful[i]->score.logit + first_logits[i]) / 2;
+    for (const Look& look : looks)
+      look.examination->settled = conclude((*loaded)->adapter(), reading, look, claim_count);
     return Done{};
   }
 
-  [[nodiscard]] Judgement conclude(const Adapter& adapter, const Reading& reading, const Look& look, std::size_t claim_count) const {
+  [[nodiscard]] Judgement conclude(const Adapter& adapter, const Reading& reading, const Look& look,
+                                   std::size_t claim_count) const {
     const Examination& examination = *look.examination;
     const double risk = adapter.risk(Head::support, look.score.logit, claim_count);
-    Judgement judgement{.verdict = Verdict::supported, .risk = risk, .evidence = places_of(reading, examination.selection),
+    Judgement judgement{.verdict = Verdict::supported,
+                        .risk = risk,
+                        .evidence = places_of(reading, examination.selection),
                         .reason = "follows from the evidence"};
     if (risk < adapter.thresholds().support[options_.profile]) return judgement;
     const bool contradicts = look.score.contradicts && examination.selection.relevance >= least_relevance_to_contradict;
@@ -201,6 +218,8 @@ class Cascade final : public Judge {
 }  // namespace
 }  // namespace judge
 
-std::shared_ptr<const Judge> make_judge(JudgeOptions options) { return std::make_shared<judge::Cascade>(std::move(options)); }
+std::shared_ptr<const Judge> make_judge(JudgeOptions options) {
+  return std::make_shared<judge::Cascade>(std::move(options));
+}
 
 }  // namespace evigate

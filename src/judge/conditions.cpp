@@ -45,8 +45,8 @@ std::optional<Limited> read_caveat(const Reading& reading, std::size_t unit) {
   if (!match || second.end - first.start > max_sentence_bytes) return std::nullopt;
   const std::string_view both = Span{first.start, second.end}.of(passage);
   const std::size_t shift = second.start - first.start;
-  return Limited{both, trimmed(both, {match->group.start + shift, match->group.end + shift}), true, text::terms_of(both),
-                 text::terms_of(first.of(passage))};
+  return Limited{both, trimmed(both, {match->group.start + shift, match->group.end + shift}), true,
+                 text::terms_of(both), text::terms_of(first.of(passage))};
 }
 
 std::optional<Limited> read_limit(std::string_view sentence) {
@@ -123,8 +123,9 @@ bool reported_as_met(const Terms& condition, const Limited& limited, const Readi
   constexpr std::size_t units_to_try = 8;
   return std::ranges::any_of(reading.units_with(condition.back().key, {}, units_to_try), [&](std::size_t index) {
     const Unit& unit = reading.units()[index];
-    return limited.sentence.find(unit.text) == std::string_view::npos && share_borne_out(condition, unit.terms) >= 0.66 &&
-           !text::has_negation(unit.terms) && !conditional_cue().matches(unit.text);
+    return limited.sentence.find(unit.text) == std::string_view::npos &&
+           share_borne_out(condition, unit.terms) >= 0.66 && !text::has_negation(unit.terms) &&
+           !conditional_cue().matches(unit.text);
   });
 }
 
@@ -178,12 +179,14 @@ std::optional<Judgement> ConditionCheck::find_dropped(const Reading& reading, co
     if (!limited || predicate == nullptr || !states_the_rule(*limited, query, *predicate)) continue;
     const auto dropped = dropped_part(*this, *limited, reading, query);
     if (!dropped) continue;
-    const auto verb = std::ranges::find_if(query.terms, [&](const Term& term) { return text::bears_out(term, *predicate); });
+    const auto verb =
+        std::ranges::find_if(query.terms, [&](const Term& term) { return text::bears_out(term, *predicate); });
     return Judgement{
         .verdict = Verdict::contradicted,
         .risk = proven_wrong_risk,
         .evidence = {{source.place.passage, {source.sentence.start, source.sentence.start + limited->sentence.size()}}},
-        .fault = verb == query.terms.end() ? std::nullopt : std::optional(Span{verb->span.start, query.terms.back().span.end}),
+        .fault = verb == query.terms.end() ? std::nullopt
+                                           : std::optional(Span{verb->span.start, query.terms.back().span.end}),
         .code = limited->is_exception ? "exception_dropped" : "condition_dropped",
         .reason = fmt::format("{}: “{}”", limited->is_exception ? "makes an exception" : "also requires",
                               dropped->of(limited->sentence))};

@@ -41,7 +41,8 @@ Examination examine(const Reading& reading, Query query, const ConditionCheck& c
     return examination;
   }
   examination.settled = changed_quantity(reading, examination.query, selection);
-  if (!examination.settled) examination.settled = conditions.find_dropped(reading, examination.query, selection.units[0]);
+  if (!examination.settled)
+    examination.settled = conditions.find_dropped(reading, examination.query, selection.units[0]);
   return examination;
 }
 
@@ -63,7 +64,8 @@ std::optional<Examination> examine_question(const Reading& reading, const Questi
 std::vector<Comparison> plan_comparisons(const Reading& reading, const Question& question) {
   std::vector<Selection> excerpts;
   for (std::size_t passage = 0; passage < reading.passage_count(); ++passage) {
-    Selection excerpt = select_evidence(reading, Query({.text = question.text, .scope = {passage}}, question), excerpt_budget);
+    Selection excerpt =
+        select_evidence(reading, Query({.text = question.text, .scope = {passage}}, question), excerpt_budget);
     if (excerpt.relevance >= least_relevance) excerpts.push_back(std::move(excerpt));
   }
   std::ranges::sort(excerpts, [](const Selection& a, const Selection& b) {

@@ -64,7 +64,8 @@ bool in_evidence(const Reading& reading, const Selection& selection, const Term&
 Mark mark_of(const Reading& reading, const Query& query, const Selection& selection, const Term& term) {
   if (!term.is_content()) return Mark::function_word;
   if (in_evidence(reading, selection, term)) return term.quantity ? Mark::quantity_in_evidence : Mark::word_in_evidence;
-  if (reading.bears_out(term, query.statement.scope)) return term.quantity ? Mark::quantity_elsewhere : Mark::word_elsewhere;
+  if (reading.bears_out(term, query.statement.scope))
+    return term.quantity ? Mark::quantity_elsewhere : Mark::word_elsewhere;
   if (term.quantity) return Mark::quantity_nowhere;
   if (text::any_bears_out(query.question->terms, term)) return Mark::word_in_question;
   return term.kind == Term::Kind::name ? Mark::name_nowhere : Mark::word_nowhere;
@@ -93,7 +94,8 @@ std::array<float, feature_count> features_of(const Reading& reading, const Query
   for (std::size_t i = 0; i < terms.size(); ++i) {
     if (i > 0 && reading.has_pair(terms[i - 1], terms[i])) ++known_pairs;
     if (!terms[i].is_content()) continue;
-    const bool is_new = marks[i] == Mark::word_nowhere || marks[i] == Mark::name_nowhere || marks[i] == Mark::quantity_nowhere;
+    const bool is_new =
+        marks[i] == Mark::word_nowhere || marks[i] == Mark::name_nowhere || marks[i] == Mark::quantity_nowhere;
     run = is_new ? run + 1 : 0;
     longest_run = std::max(longest_run, run);
   }
@@ -144,7 +146,9 @@ MarkedText write_lead(const Reading& reading, const Query& query, const Selectio
 
 }  // namespace
 
-double length_allowance(std::size_t claim_count) { return std::log(static_cast<double>(std::clamp<std::size_t>(claim_count, 1, 8))); }
+double length_allowance(std::size_t claim_count) {
+  return std::log(static_cast<double>(std::clamp<std::size_t>(claim_count, 1, 8)));
+}
 
 Probe make_probe(const model::Tokenizer& tokenizer, const Reading& reading, const Query& query,
                  const Selection& selection, Head head, std::size_t claim_count) {
@@ -164,7 +168,8 @@ Probe make_probe(const model::Tokenizer& tokenizer, const Reading& reading, cons
 
   // Dense text can overrun the window. The least telling evidence goes; the claim is never cut.
   const std::size_t taken = claim_tokens.size() + lead_tokens.size() + 3;
-  const std::size_t room = std::max(model::window_tokens - std::min(taken, model::window_tokens), model::window_tokens / 4);
+  const std::size_t room =
+      std::max(model::window_tokens - std::min(taken, model::window_tokens), model::window_tokens / 4);
   std::vector<std::size_t> units = selection.units;
   MarkedText evidence;
   std::vector<model::Token> evidence_tokens;
@@ -174,7 +179,9 @@ Probe make_probe(const model::Tokenizer& tokenizer, const Reading& reading, cons
     if (evidence_tokens.size() <= room || units.size() == 1) break;
   }
 
-  Probe probe{.head = head, .sequence = {}, .claim_tokens = {},
+  Probe probe{.head = head,
+              .sequence = {},
+              .claim_tokens = {},
               .features = features_of(reading, query, selection, marks, claim_count)};
   model::Sequence& sequence = probe.sequence;
   const auto append_special = [&](std::int32_t id, std::int32_t mark) {

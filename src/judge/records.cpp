@@ -125,8 +125,9 @@ class RecordWriter final : public nlohmann::json_sax<Json> {
     const Container container = std::move(open_.back());
     open_.pop_back();
     consumed_ = reached_;
-    const bool is_small = !container.has_containers && container.fields.size() <= max_grouped &&
-                          std::ranges::all_of(container.fields, [](const Field& field) { return field.value.size() <= short_value; });
+    const bool is_small =
+        !container.has_containers && container.fields.size() <= max_grouped &&
+        std::ranges::all_of(container.fields, [](const Field& field) { return field.value.size() <= short_value; });
     if (is_small && !open_.empty() && !container.fields.empty()) {
       write_group(container);
     } else {

@@ -102,13 +102,13 @@ std::optional<Judgement> changed_quantity(const Reading& reading, const Query& q
         !share_a_neighbour(unit.terms, i, claim, static_cast<std::size_t>(changed - claim.begin()))) {
       continue;
     }
-    return Judgement{.verdict = Verdict::contradicted,
-                     .risk = proven_wrong_risk,
-                     .evidence = {unit.place},
-                     .fault = changed->span,
-                     .code = "quantity_changed",
-                     .reason = fmt::format("says “{}”, not “{}”", known.span.of(unit.text),
-                                           changed->span.of(query.statement.text))};
+    return Judgement{
+        .verdict = Verdict::contradicted,
+        .risk = proven_wrong_risk,
+        .evidence = {unit.place},
+        .fault = changed->span,
+        .code = "quantity_changed",
+        .reason = fmt::format("says “{}”, not “{}”", known.span.of(unit.text), changed->span.of(query.statement.text))};
   }
   return std::nullopt;
 }
@@ -135,8 +135,8 @@ bool invents_specifics(const Reading& reading, const Query& query) {
   const auto subject = std::ranges::find_if(opening, &Term::is_content);
   const bool subject_is_known = subject != opening.end() && reading.bears_out(*subject, query.statement.scope);
   const bool is_particular = particular.matches(has_lead ? query.statement.lead : query.statement.text);
-  return (known_words > 0 && known_words >= other_words) || (has_new_specific && (subject_is_known || has_known_name)) ||
-         (is_particular && subject_is_known);
+  return (known_words > 0 && known_words >= other_words) ||
+         (has_new_specific && (subject_is_known || has_known_name)) || (is_particular && subject_is_known);
 }
 
 std::vector<std::size_t> unrelated_passages(const Reading& reading, const Query& query) {

@@ -22,7 +22,11 @@ using judge::Head;
 class Preparer {
  public:
   Preparer(const model::Tokenizer& tokenizer, const Case& example)
-      : tokenizer_(tokenizer), example_(example), passages_(texts_of(example.contexts)), reading_(passages_), question_(example.question) {}
+      : tokenizer_(tokenizer),
+        example_(example),
+        passages_(texts_of(example.contexts)),
+        reading_(passages_),
+        question_(example.question) {}
 
   [[nodiscard]] Json support(std::vector<Claim> claims) const {
     std::erase_if(claims, [](const Claim& claim) { return claim.kind != ClaimKind::statement; });
@@ -35,7 +39,8 @@ class Preparer {
       auto examination = judge::examine(reading_, {claim.statement(), question_}, conditions, budget);
       Json input = {{"span", locate(claim.text.source_span())}, {"text", claim.text.str()}, {"looks", Json::array()}};
       if (examination.settled) {
-        input["rule"] = examination.settled->code.empty() ? name_of(examination.settled->verdict) : examination.settled->code;
+        input["rule"] =
+            examination.settled->code.empty() ? name_of(examination.settled->verdict) : examination.settled->code;
       }
       const auto add_look = [&] {
         const judge::Probe probe = make(examination, Head::support, claims.size());
@@ -62,7 +67,8 @@ class Preparer {
     Json inputs = Json::array();
     for (const judge::Comparison& comparison : judge::plan_comparisons(reading_, question_)) {
       std::string first_text;
-      for (const std::size_t unit : comparison.examination.selection.units) first_text += reading_.units()[unit].text + " ";
+      for (const std::size_t unit : comparison.examination.selection.units)
+        first_text += reading_.units()[unit].text + " ";
       inputs.push_back({{"passages", {comparison.first.passage, comparison.second.passage}},
                         {"texts", {first_text, comparison.examination.query.statement.text}},
                         {"looks", Json::array({to_json(make(comparison.examination, Head::conflict, 1))})}});
@@ -113,7 +119,8 @@ std::string TrainingInputs::describe() const { return state_->description; }
 
 Result<std::string> TrainingInputs::prepare(const Case& example, std::string_view head) const {
   const auto known = from_name<Head>(head);
-  if (!known) return Error{ErrorCode::bad_input, "unknown head", std::string(head), "use support, answerability or conflict"};
+  if (!known)
+    return Error{ErrorCode::bad_input, "unknown head", std::string(head), "use support, answerability or conflict"};
   const Preparer preparer(state_->tokenizer, example);
   Json inputs;
   if (*known == Head::support) {

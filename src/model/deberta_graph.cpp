@@ -44,7 +44,9 @@ Value times_transposed(const Value& a, const Value& b) { return make<op::v0::Mat
 Value gelu(const Value& x) { return make<op::v7::Gelu>(x); }
 Value reshape(const Value& x, const Value& shape) { return make<op::v1::Reshape>(x, shape, true); }
 Value transpose(const Value& x, const Integers& order) { return make<op::v1::Transpose>(x, integers(order)); }
-Value gather(const Value& x, const Value& rows, std::int64_t axis) { return make<op::v8::Gather>(x, rows, integers({axis})); }
+Value gather(const Value& x, const Value& rows, std::int64_t axis) {
+  return make<op::v8::Gather>(x, rows, integers({axis}));
+}
 Value slice(const Value& x, const Value& start, const Value& stop, std::int64_t axis) {
   return make<op::v8::Slice>(x, start, stop, integers({1}), integers({axis}));
 }
@@ -92,7 +94,9 @@ class Builder {
 
  private:
   [[nodiscard]] Value norm(const Value& x, const std::string& name) const {
-    const auto vector = [&](const char* part) { return floats({1, config_.width}, weights_.base(name + part, {config_.width}).values()); };
+    const auto vector = [&](const char* part) {
+      return floats({1, config_.width}, weights_.base(name + part, {config_.width}).values());
+    };
     const Value standard = make<op::v6::MVN>(x, integers({-1}), true, config_.epsilon, op::MVNEpsMode::INSIDE_SQRT);
     return add(multiply(standard, vector(".weight")), vector(".bias"));
   }
@@ -102,7 +106,8 @@ class Builder {
     Value weight = make<op::v0::Constant>(matrix.values);
     if (quantised) {  // The CPU plug-in knows this pattern, and multiplies in integers.
       const Value zero = op::v0::Constant::create(ov::element::u8, {}, {128});
-      weight = make<op::v1::Subtract>(make<op::v0::Convert>(weight, ov::element::f32), make<op::v0::Convert>(zero, ov::element::f32));
+      weight = make<op::v1::Subtract>(make<op::v0::Convert>(weight, ov::element::f32),
+                                      make<op::v0::Convert>(zero, ov::element::f32));
       weight = multiply(weight, make<op::v0::Constant>(matrix.scales));
     }
     return add(times_transposed(x, weight), floats({1, part.outputs}, weights_.bias({part})));
@@ -118,10 +123,12 @@ class Builder {
     const ov::ParameterVector inputs = {parameter(ov::element::f32, ov::Shape{config_.width, config_.width}),
                                         parameter(ov::element::f32, ov::Shape{1, config_.width}),
                                         parameter(ov::element::f32, ov::Shape{1})};
-    const Value table = norm(floats(shape, weights_.base("encoder.rel_embeddings.weight", shape).values()), "encoder.LayerNorm");
+    const Value table =
+        norm(floats(shape, weights_.base("encoder.rel_embeddings.weight", shape).values()), "encoder.LayerNorm");
     const Value projected = split_heads(multiply(add(times_transposed(table, inputs[0]), inputs[1]), inputs[2]));
     const auto model = std::make_shared<ov::Model>(ov::OutputVector{projected}, inputs);
-    return core.compile_model(model, "CPU", ov::inference_num_threads(1), ov::hint::enable_cpu_pinning(false)).create_infer_request();
+    return core.compile_model(model, "CPU", ov::inference_num_threads(1), ov::hint::enable_cpu_pinning(false))
+        .create_infer_request();
   }
 
   /// From the base weights: an adapter leaves positions alone.
@@ -164,8 +171,9 @@ class Builder {
   }
 
   [[nodiscard]] Value feed_forward(const Value& input, const Value& attended, const std::string& prefix) const {
-    const Value x = norm(add(input, linear(attended, {prefix + "attention.output.dense", config_.width}, config_.width, quantised_)),
-                         prefix + "attention.output.LayerNorm");
+    const Value x = norm(
+        add(input, linear(attended, {prefix + "attention.output.dense", config_.width}, config_.width, quantised_)),
+        prefix + "attention.output.LayerNorm");
     const Value wide = gelu(linear(x, {prefix + "intermediate.dense", config_.inner_width}, config_.width, quantised_));
     return norm(add(x, linear(wide, {prefix + "output.dense", config_.width}, config_.inner_width, quantised_)),
                 prefix + "output.LayerNorm");

@@ -21,9 +21,7 @@ namespace {
 
 ov::AnyMap compile_settings(ov::Core& core, const EncoderOptions& options, int threads) {
   const bool has_bf16 = contains(core.get_property("CPU", ov::device::capabilities), ov::device::capability::BF16);
-  return {ov::num_streams(threads),
-          ov::inference_num_threads(threads),
-          ov::hint::enable_cpu_pinning(false),
+  return {ov::num_streams(threads), ov::inference_num_threads(threads), ov::hint::enable_cpu_pinning(false),
           ov::hint::inference_precision(has_bf16 && !options.exact ? ov::element::bf16 : ov::element::f32),
           ov::hint::dynamic_quantization_group_size(options.exact ? 0 : 128)};
 }
@@ -135,7 +133,8 @@ class Encoder::Runtime {
     const auto logits = output_of(request, logits_output);
     const auto states = output_of(request, states_output);
     Encoding encoding{.states = {states.begin(), states.end()}};
-    std::ranges::transform(config_.labels, encoding.logits.begin(), [&](auto label) { return label ? logits[*label] : never; });
+    std::ranges::transform(config_.labels, encoding.logits.begin(),
+                           [&](auto label) { return label ? logits[*label] : never; });
     if (!std::ranges::all_of(logits, [](float logit) { return std::isfinite(logit); })) {
       throw std::runtime_error("its output is not a number");
     }

@@ -96,13 +96,15 @@ Status download(const Repository& repository, std::string_view name, const HubOp
   system::PendingFile partial(repository.folder / "blobs" / fmt::format("{}.incomplete", name), system::shared_mode);
   std::uint64_t received = 0;
   const auto response = http::Client().send({
-      .url = fmt::format("{}/{}/resolve/{}/{}", options.endpoint, repository.id, commit.empty() ? repository.revision : commit, name),
+      .url = fmt::format("{}/{}/resolve/{}/{}", options.endpoint, repository.id,
+                         commit.empty() ? repository.revision : commit, name),
       .bearer_token = options.token,
       .follow_redirects = true,
-      .sink = [&](std::string_view bytes, std::uint64_t total) {
-        if (options.progress) options.progress(name, received += bytes.size(), total);
-        return partial.write(bytes);
-      },
+      .sink =
+          [&](std::string_view bytes, std::uint64_t total) {
+            if (options.progress) options.progress(name, received += bytes.size(), total);
+            return partial.write(bytes);
+          },
       .wanted_headers = {"X-Linked-Etag", "ETag", "X-Repo-Commit"},
   });
   partial.sync();
@@ -123,7 +125,8 @@ Status download(const Repository& repository, std::string_view name, const HubOp
   fs::create_directories(link.parent_path());
   fs::remove(link);
   fs::create_symlink(fs::path("../../blobs") / blob, link);
-  if (commit != repository.revision) system::write_file(repository.folder / "refs" / repository.revision, commit, system::shared_mode);
+  if (commit != repository.revision)
+    system::write_file(repository.folder / "refs" / repository.revision, commit, system::shared_mode);
   return Done{};
 }
 
@@ -135,7 +138,8 @@ HubOptions HubOptions::from_environment() {
   options.endpoint = environment("HF_ENDPOINT").value_or(options.endpoint);
   options.endpoint.erase(options.endpoint.find_last_not_of('/') + 1);
   options.token = environment("HF_TOKEN").value_or(first_line(home / "token"));
-  options.offline = contains(std::array{"1", "on", "yes", "true"}, ascii_lower(environment("HF_HUB_OFFLINE").value_or("")));
+  options.offline =
+      contains(std::array{"1", "on", "yes", "true"}, ascii_lower(environment("HF_HUB_OFFLINE").value_or("")));
   return options;
 }
 
@@ -158,7 +162,8 @@ Result<ModelFile> fetch_model_file(std::string_view model, std::string_view name
   }
   return repository->cached(name).value_or(ModelFile{});
 } catch (const std::system_error& error) {
-  return Error{ErrorCode::dependency, error.what(), std::string(model), "set HF_HOME to a writable folder with 1 GB free"};
+  return Error{ErrorCode::dependency, error.what(), std::string(model),
+               "set HF_HOME to a writable folder with 1 GB free"};
 }
 
 Result<std::string> verify(const ModelFile& file) {

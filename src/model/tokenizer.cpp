@@ -48,8 +48,9 @@ class ProtoWriter {
 
 std::string from_base64(std::string_view encoded) {
   std::string decoded(encoded.size(), '\0');
-  const int size = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(decoded.data()),
-                                   reinterpret_cast<const unsigned char*>(encoded.data()), static_cast<int>(encoded.size()));
+  const int size =
+      EVP_DecodeBlock(reinterpret_cast<unsigned char*>(decoded.data()),
+                      reinterpret_cast<const unsigned char*>(encoded.data()), static_cast<int>(encoded.size()));
   const std::size_t padding = encoded.size() - (encoded.find_last_not_of('=') + 1);
   if (size < 0 || padding > 2) throw std::runtime_error("its precompiled_charsmap is not base64");
   decoded.resize(static_cast<std::size_t>(size) - padding);
@@ -102,7 +103,11 @@ std::string model_proto(Element root) {
   for (const Element entry : model["vocab"]) {
     PieceType type = special.contains(id) ? control : normal;
     if (id++ == unknown_id) type = unknown;
-    proto.bytes(1, ProtoWriter().bytes(1, entry.at(0)).real(2, static_cast<float>(entry.at(1).get_double())).integer(3, type).str());
+    proto.bytes(1, ProtoWriter()
+                       .bytes(1, entry.at(0))
+                       .real(2, static_cast<float>(entry.at(1).get_double()))
+                       .integer(3, type)
+                       .str());
   }
   return proto.bytes(3, normalizer_spec(root)).str();
 }
@@ -141,7 +146,5 @@ std::vector<Token> Tokenizer::encode(std::string_view text) const {
   }
   return tokens;
 }
-
-std::size_t Tokenizer::size() const { return static_cast<std::size_t>(processor_->GetPieceSize()); }
 
 }  // namespace evigate::model

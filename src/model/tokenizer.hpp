@@ -28,7 +28,6 @@ class Tokenizer {
   [[nodiscard]] std::vector<Token> encode(std::string_view text) const;
   [[nodiscard]] std::int32_t start_id() const { return start_id_; }
   [[nodiscard]] std::int32_t separator_id() const { return separator_id_; }
-  [[nodiscard]] std::size_t size() const;
 
  private:
   std::shared_ptr<const sentencepiece::SentencePieceProcessor> processor_;

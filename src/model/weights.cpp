@@ -32,7 +32,8 @@ EVIGATE_VECTORISED float quantise(std::span<const float> row, std::span<std::uin
   const float scale = std::max(std::bit_cast<float>(largest), 1e-12F) / 127;
   const float inverse = 1 / scale;
   for (std::size_t i = 0; i < row.size(); ++i) {
-    out[i] = static_cast<std::uint8_t>(static_cast<int>((row[i] * inverse) + 128.5F));  // NOLINT(bugprone-incorrect-roundings): never negative
+    out[i] = static_cast<std::uint8_t>(
+        static_cast<int>((row[i] * inverse) + 128.5F));  // NOLINT(bugprone-incorrect-roundings): never negative
   }
   return scale;
 }
@@ -68,7 +69,8 @@ Matrix Weights::matrix(const std::vector<LinearPart>& parts, std::size_t inputs,
         scales[written] = part.factor * quantise(row, bytes.subspan(written * inputs, inputs));
       } else {
         const std::span floats(matrix.values.data<float>(), outputs * inputs);
-        std::ranges::transform(row, floats.subspan(written * inputs).begin(), [&](float value) { return value * part.factor; });
+        std::ranges::transform(row, floats.subspan(written * inputs).begin(),
+                               [&](float value) { return value * part.factor; });
       }
     }
   }

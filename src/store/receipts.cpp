@@ -57,7 +57,8 @@ Result<HmacKey> users_hmac_key() try {
   if (!fs::exists(path)) {
     const system::FileLock lock(path.parent_path() / ".lock");
     std::array<unsigned char, HmacKey::least_bytes> secret{};
-    if (RAND_priv_bytes(secret.data(), secret.size()) != 1) return Error{ErrorCode::dependency, "no randomness for a new HMAC key"};
+    if (RAND_priv_bytes(secret.data(), secret.size()) != 1)
+      return Error{ErrorCode::dependency, "no randomness for a new HMAC key"};
     if (!fs::exists(path)) system::write_file(path, to_hex(secret) + "\n", system::private_mode);
   }
   return from(path.string(), system::MappedFile(path).bytes());

@@ -14,6 +14,7 @@ namespace {
 using Citations = std::vector<Citation>;
 
 constexpr std::string_view number_list = R"(#?\d{1,3}(?:(?: ?[,;&–~-] ?|,? and |,? or )#?\d{1,3})*)";
+constexpr std::string_view bracketed = R"(\[[^\[\]\n]+\]|【[^【】\n]+】|\([^()\n]+\))";
 constexpr std::size_t max_range = 50;
 
 const Pattern& own_label() {
@@ -77,9 +78,9 @@ Citations read_marker(std::string_view inside, bool square, const PassageNames& 
   static const std::string noun = lexicon_expression("passage_noun");
   static const Pattern numbers(fmt::format(R"(^\^?({})(?:[:†]\S*)?$)", number_list));
   static const Pattern zero_based(R"(^ID: ?(\d{1,4})$)");
-  static const Pattern named_numbers(fmt::format(
-      R"(^(?:see |from |per |{2}: ?)?{0}[ _:-]*({1}(?:(?:[,;]|,? and| &) ?{0}[ _:-]*{1})*)(?:번)?$)", noun,
-      number_list, lexicon_expression("source_prefix")));
+  static const Pattern named_numbers(
+      fmt::format(R"(^(?:see |from |per |{2}: ?)?{0}[ _:-]*({1}(?:(?:[,;]|,? and| &) ?{0}[ _:-]*{1})*)(?:번)?$)", noun,
+                  number_list, lexicon_expression("source_prefix")));
   static const Pattern source(fmt::format(R"(^{} ?[:：] ?(.+)$)", lexicon_expression("source_prefix")));
   if (auto passages = square ? names.by_id(inside) : std::vector<std::size_t>{};
       !passages.empty() && !numbers.matches(inside)) {
@@ -103,11 +104,16 @@ Citations read_marker(std::string_view inside, bool square, const PassageNames& 
   return square ? ids : Citations{};
 }
 
+/// Where the identifier that ends at `end` starts.
+std::size_t identifier_start(std::string_view text, std::size_t end) {
+  const auto belongs = [](char c) { return c == '_' || (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z'); };
+  while (end > 0 && belongs(text[end - 1])) --end;
+  return end;
+}
+
 /// Whether brackets that could be a marker are the sources' own notation: `items[2]`, "[12]".
 bool is_notation(std::string_view text, Span marker, const Citations& citations, const PassageNames& names) {
-  std::size_t start = marker.start;
-  const auto in_identifier = [](char c) { return c == '_' || (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z'); };
-  while (start > 0 && in_identifier(text[start - 1])) --start;
+  const std::size_t start = identifier_start(text, marker.start);
   const bool attached = start < marker.start && text[marker.start] == '[';
   if (attached && marker.of(text) == "[0]") return true;
   if (attached && is_digit(text[marker.start + 1]) && names.quoted(Span{start, marker.end}.of(text))) {
@@ -126,7 +132,7 @@ struct Marker {
 std::optional<Marker> bracketed_marker(std::string_view text, Span brackets, const PassageNames& names) {
   const std::size_t opener = character_at(text, brackets.start).end - brackets.start;
   const std::string_view inside = trimmed(Span{brackets.start + opener, brackets.end - opener}.of(text));
-  if (inside.empty()) return std::nullopt;
+  if (inside.empty() || inside.size() > 200) return std::nullopt;
   Citations citations = read_marker(inside, text[brackets.start] != '(', names);
   if (citations.empty() || is_notation(text, brackets, citations, names)) return std::nullopt;
   return Marker{brackets, brackets, std::move(citations)};
@@ -148,13 +154,18 @@ std::optional<Marker> prose_marker(std::string_view text, const Pattern::Match& 
 
 }  // namespace
 
-PassageNames::PassageNames(std::span<const Passage> passages)
-    : passages_(passages), has_own_label_(passages.size()) {
+PassageNames::PassageNames(std::span<const Passage> passages) : passages_(passages), has_own_label_(passages.size()) {
+  static const Pattern brackets{std::string(bracketed)};
   for (std::size_t i = 0; i < passages.size(); ++i) {
     const Passage& passage = passages[i];
     ids_[folded(passage.id)].push_back(i);
     if (!passage.item.empty() && passage.item != passage.id) ids_[folded(passage.item)].push_back(i);
-    if (opening_label_size(passage.text) == 0) continue;
+    const std::size_t label_size = opening_label_size(passage.text);
+    for (auto found = brackets.find(passage.text, label_size); found; found = brackets.find(passage.text, found->end)) {
+      brackets_.insert(found->of(passage.text));
+      brackets_.insert(Span{identifier_start(passage.text, found->start), found->end}.of(passage.text));
+    }
+    if (label_size == 0) continue;
     has_own_label_[i] = true;
     // One string may hold several labelled passages.
     for (auto match = own_label().capture(passage.text); match;
@@ -197,7 +208,8 @@ std::vector<std::size_t> PassageNames::by_source(std::string_view name) const {
   std::vector<std::size_t> passages;
   for (std::size_t i = 0; i < passages_.size() && !wanted.empty(); ++i) {
     const Passage& passage = passages_[i];
-    const std::string header = passage.id + '\n' + passage.source + '\n' + std::string(clipped(passage.text, header_bytes));
+    const std::string header =
+        passage.id + '\n' + passage.source + '\n' + std::string(clipped(passage.text, header_bytes));
     if (folded(header).find(wanted) != std::string::npos) passages.push_back(i);
   }
   return passages;
@@ -209,20 +221,13 @@ std::vector<std::size_t> PassageNames::by_any(std::string_view name) const {
   return passages.empty() ? by_source(name) : passages;
 }
 
-bool PassageNames::quoted(std::string_view text) const {
-  return std::ranges::any_of(passages_, [&](const Passage& passage) {
-    return passage.text.find(text, opening_label_size(passage.text)) != std::string::npos;
-  });
-}
-
 std::size_t opening_label_size(std::string_view passage) {
   const auto label = own_label().find(clipped(passage, 48));
   return label && label->start == 0 ? label->end : 0;
 }
 
 CitedText lift_citations(const Block& block, const PassageNames& names) {
-  static const Pattern candidate(fmt::format(R"(\[[^\[\]\n]{{1,200}}\]|【[^【】\n]{{1,200}}】|\([^()\n]{{1,200}}\)|{}( {}))",
-                                             lexicon_expression("passage_noun"), number_list));
+  static const Pattern candidate(fmt::format("{}|{}( {})", bracketed, lexicon_expression("passage_noun"), number_list));
   const std::string_view text = block.text.str();
   if (block.kind == Block::Kind::code) return {block.text, {}};
   CitedText cited;

@@ -26,14 +26,15 @@ class PassageNames {
   /// By whichever of the above fits.
   [[nodiscard]] std::vector<std::size_t> by_any(std::string_view name) const;
 
-  /// Whether a passage holds these very bytes, as it would hold `array[1]`.
-  [[nodiscard]] bool quoted(std::string_view text) const;
+  /// Whether a passage holds these very brackets, with or without the word before them: `array[1]`.
+  [[nodiscard]] bool quoted(std::string_view brackets) const { return brackets_.contains(brackets); }
 
  private:
   std::span<const Passage> passages_;
   WordMap<std::vector<std::size_t>> ids_;
   std::map<std::size_t, std::vector<std::size_t>> own_labels_;
   std::vector<bool> has_own_label_;
+  std::unordered_set<std::string_view> brackets_;
 };
 
 /// The size of the label that a passage opens with, such as "[3] " or "passage 3:".

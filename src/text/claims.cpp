@@ -44,7 +44,8 @@ bool states_a_fact(std::string_view text) {
 
 /// A heading or a lead-in such as "Steps:" names what follows and claims nothing.
 bool is_caption(std::string_view text, Block::Kind block, bool more_follows) {
-  static const Pattern announces(R"((?:as follows|the following(?: \pL+)?|these steps|다음과 같\pL+)[:.]$|^here\b.*:$)");
+  static const Pattern announces(
+      R"((?:as follows|the following(?: \pL+)?|these steps|다음과 같\pL+)[:.]$|^here\b.*:$)");
   if (!more_follows) return false;
   if (announces.matches(text)) return std::ranges::none_of(text, is_digit) && count_words(text) <= 14;
   return (block == Block::Kind::heading || text.ends_with(':')) && count_words(text) <= 7 && !states_a_fact(text);
@@ -192,7 +193,8 @@ class ClaimBuilder {
     if (!claims_.empty()) attach(citations);
   }
 
-  void add_statement(const Block& block, const MappedText& text, Span span, std::span<const PlacedCitation>& citations) {
+  void add_statement(const Block& block, const MappedText& text, Span span,
+                     std::span<const PlacedCitation>& citations) {
     const auto clauses = split_between_citations(text.str(), span, citations);
     for (std::size_t c = 0; c < clauses.size(); ++c) {
       const MappedText whole = without_attribution(text.slice(clauses[c]));
@@ -206,7 +208,8 @@ class ClaimBuilder {
         if (!continues) subject_ = subject_of(words);
         claims_.push_back({.text = whole.slice(piece), .lead = std::move(lead)});
       }
-      attach(c + 1 < clauses.size() ? take_before(citations, clauses[c].end + 1) : take_before(citations, span.end + 1));
+      attach(c + 1 < clauses.size() ? take_before(citations, clauses[c].end + 1)
+                                    : take_before(citations, span.end + 1));
       for (std::size_t i = first; i + 1 < claims_.size(); ++i) claims_[i].citations = claims_.back().citations;
     }
   }

@@ -77,8 +77,7 @@ Span span_in(std::string_view text, re2::StringPiece piece) {
 
 }  // namespace
 
-Pattern::Pattern(const std::string& expression)
-    : compiled_(with_short_letter_class(expression), pattern_options()) {
+Pattern::Pattern(const std::string& expression) : compiled_(with_short_letter_class(expression), pattern_options()) {
   if (!compiled_.ok()) throw std::logic_error("a built-in pattern is invalid: " + compiled_.error());
 }
 
@@ -94,12 +93,11 @@ std::optional<Span> Pattern::find(std::string_view text, std::size_t from) const
 
 std::optional<Pattern::Match> Pattern::capture(std::string_view text, std::size_t from) const {
   std::vector<re2::StringPiece> groups(static_cast<std::size_t>(compiled_.NumberOfCapturingGroups()) + 1);
-  if (from >= text.size() || !compiled_.Match(text, from, text.size(), RE2::UNANCHORED, groups.data(),
-                                              static_cast<int>(groups.size()))) {
+  if (from >= text.size() ||
+      !compiled_.Match(text, from, text.size(), RE2::UNANCHORED, groups.data(), static_cast<int>(groups.size()))) {
     return std::nullopt;
   }
-  const auto group =
-      std::find_if(groups.begin() + 1, groups.end(), [](auto piece) { return piece.data() != nullptr; });
+  const auto group = std::find_if(groups.begin() + 1, groups.end(), [](auto piece) { return piece.data() != nullptr; });
   return Match{span_in(text, groups[0]), span_in(text, group == groups.end() ? groups[0] : *group)};
 }
 

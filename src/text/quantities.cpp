@@ -319,8 +319,7 @@ bool may_start_quantity(std::string_view text, std::size_t offset) {
     for (const auto& entry : all.unit_prefixes) words.insert(entry.first);
     return words;
   }();
-  return is_digit(text[offset]) ||
-         openers.contains(ascii_lower(text.substr(offset, word_end(text, offset) - offset)));
+  return is_digit(text[offset]) || openers.contains(ascii_lower(text.substr(offset, word_end(text, offset) - offset)));
 }
 
 bool nearly_equal(double a, double b) { return std::abs(a - b) <= 1e-9 * std::max(std::abs(a), std::abs(b)); }

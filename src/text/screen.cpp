@@ -10,7 +10,9 @@ namespace {
 
 class PatternScreen final : public InstructionScreen {
  public:
-  [[nodiscard]] Identity identity() const override { return {.name = "evigate-screen", .revision = text::lexicon_revision()}; }
+  [[nodiscard]] Identity identity() const override {
+    return {.name = "evigate-screen", .revision = text::lexicon_revision()};
+  }
 
   [[nodiscard]] bool addresses_model(std::string_view words) const override {
     static const text::Pattern injection(text::lexicon_expression("injection"));
@@ -27,7 +29,9 @@ class PatternScreen final : public InstructionScreen {
 
 class PatternClassifier final : public TaskClassifier {
  public:
-  [[nodiscard]] Identity identity() const override { return {.name = "evigate-classifier", .revision = text::lexicon_revision()}; }
+  [[nodiscard]] Identity identity() const override {
+    return {.name = "evigate-classifier", .revision = text::lexicon_revision()};
+  }
 
   [[nodiscard]] Result<TaskClass> classify(std::string_view question, const AuthorityPolicy& policy) const override {
     static const text::Pattern comparing(text::lexicon_expression("comparing_question"));

@@ -27,7 +27,9 @@ std::string_view word_at(std::string_view text, std::size_t offset) {
 /// The letters, digits and inner dots before a full stop: "U.S", "e.g", "2031".
 std::string_view token_before(std::string_view text, std::size_t dot) {
   std::size_t start = dot;
-  const auto belongs = [](char c) { return c == '.' || is_digit(c) || (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z'); };
+  const auto belongs = [](char c) {
+    return c == '.' || is_digit(c) || (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z');
+  };
   while (start > 0 && dot - start < 16 && belongs(text[start - 1])) --start;
   return text.substr(start, dot - start);
 }
@@ -107,7 +109,8 @@ bool line_was_wrapped(std::string_view text, std::size_t newline) {
   const std::size_t next = text.find_first_not_of(" \t", newline + 1);
   const std::size_t last = newline == 0 ? std::string_view::npos : text.find_last_not_of(" \t\r", newline - 1);
   if (next == std::string_view::npos || last == std::string_view::npos) return false;
-  return is_lower(character_at(text, next).code) && std::string_view("\n.:;!?").find(text[last]) == std::string_view::npos;
+  return is_lower(character_at(text, next).code) &&
+         std::string_view("\n.:;!?").find(text[last]) == std::string_view::npos;
 }
 
 }  // namespace

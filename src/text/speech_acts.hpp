@@ -16,7 +16,6 @@ struct Clause {
 
 /// Parts a sentence into courtesy, refusal, disclosure and statement. What is not surely one of
 /// the first three is a statement, and so gets checked.
-std::vector<Clause> split_speech_acts(std::string_view sentence, std::span<const Passage> passages,
-                                      bool after_refusal);
+std::vector<Clause> split_speech_acts(std::string_view sentence, std::span<const Passage> passages, bool after_refusal);
 
 }  // namespace evigate::text

@@ -44,8 +44,8 @@ struct Principal {
   std::vector<std::string> groups{};
   std::string task{};
   std::optional<Instant> expires{};
-  std::optional<TaskGrant> grant{};     ///< Present when an agent acts for this user.
-  std::vector<Action> also_needs{};     ///< Actions on the bundle beyond reading and citing it.
+  std::optional<TaskGrant> grant{};  ///< Present when an agent acts for this user.
+  std::vector<Action> also_needs{};  ///< Actions on the bundle beyond reading and citing it.
 };
 
 /// The operator's side of authorization.

@@ -111,7 +111,9 @@ inline constexpr std::size_t max_passages = 10'000;
 inline Status check_limits(const Case& subject) {
   std::size_t bytes = subject.question.size() + subject.answer.size();
   for (const Passage& passage : subject.contexts) bytes += passage.text.size();
-  const auto refuse = [](const char* message, const char* field) { return Error{ErrorCode::bad_input, message, field, "split the case"}; };
+  const auto refuse = [](const char* message, const char* field) {
+    return Error{ErrorCode::bad_input, message, field, "split the case"};
+  };
   if (subject.answer.size() > max_answer_bytes) return refuse("it is longer than 1 MiB", "answer");
   if (subject.contexts.size() > max_passages) return refuse("there are more than 10,000 passages", "contexts");
   if (bytes > max_case_bytes) return refuse("the case holds more than 32 MiB of text", "contexts");

@@ -27,7 +27,7 @@ struct CaseResult {
   std::vector<std::string> passage_ids{};  ///< What each Evidence::passage is called.
   bool withheld = false;                   ///< The answer was made from text that its reader may not see.
   Instant now{};
-  AuthorityPolicy policy{};                ///< As applied: never `auto`.
+  AuthorityPolicy policy{};  ///< As applied: never `auto`.
   bool class_was_inferred = false;
   std::string pack_revision{};
   std::string pack_hash{};

@@ -23,8 +23,7 @@ enum class ItemState : std::uint8_t {
 };
 constexpr auto names_of(ItemState /*unused*/) {
   return std::to_array<std::string_view>({"untrusted_input", "extracted_candidate", "quarantined_candidate",
-                                          "validated_candidate", "promoted_knowledge", "deprecated",
-                                          "revoked"});
+                                          "validated_candidate", "promoted_knowledge", "deprecated", "revoked"});
 }
 
 struct Source {

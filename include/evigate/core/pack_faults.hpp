@@ -22,8 +22,11 @@ struct PackFault {
   std::vector<std::string> refs;  ///< The item at fault, then any other that the message names.
 };
 
-inline PackFault fault_in(const PackItem& item, std::string code, std::string_view problem, const std::string& other = "") {
-  PackFault fault{std::move(code), fmt::format("{}{}{} {}", item.place, item.place.empty() ? "" : ": ", item.id, problem), {item.id}};
+inline PackFault fault_in(const PackItem& item, std::string code, std::string_view problem,
+                          const std::string& other = "") {
+  PackFault fault{std::move(code),
+                  fmt::format("{}{}{} {}", item.place, item.place.empty() ? "" : ": ", item.id, problem),
+                  {item.id}};
   if (!other.empty()) fault.refs.push_back(other);
   return fault;
 }
@@ -65,7 +68,8 @@ inline void check_provenance(const PackItem& item, std::vector<PackFault>& fault
   std::string_view stated = item.source.sha256;
   if (stated.starts_with("sha256:")) stated.remove_prefix(std::string_view("sha256:").size());
   if (!stated.empty() && ascii_lower(stated) != sha256_hex(item.text)) {
-    faults.push_back(fault_in(item, "hash_mismatch", "does not match its `source.sha256`: restore the text, or review it again"));
+    faults.push_back(
+        fault_in(item, "hash_mismatch", "does not match its `source.sha256`: restore the text, or review it again"));
   }
   if (item.valid_from && item.valid_until && *item.valid_until <= *item.valid_from) {
     faults.push_back(fault_in(item, "empty_validity", "is never valid: `valid_until` must follow `valid_from`"));
@@ -76,7 +80,8 @@ inline void check_links(const PackItem& item, const PackLinks& links, std::vecto
   const auto check = [&](std::string_view field, const std::vector<std::string>& ids) {
     for (const std::string& id : ids) {
       if (links.by_id.contains(id)) continue;
-      faults.push_back(fault_in(item, "dangling_link", fmt::format("has {} in `{}`, but the pack has no such item", id, field), id));
+      faults.push_back(
+          fault_in(item, "dangling_link", fmt::format("has {} in `{}`, but the pack has no such item", id, field), id));
     }
   };
   check("supersedes", item.supersedes);
@@ -86,7 +91,8 @@ inline void check_links(const PackItem& item, const PackLinks& links, std::vecto
 }
 
 /// Depth first, without recursion: a chain may be as long as the pack.
-inline void check_cycles(const Pack& pack, const PackLinks::Edges& edges, std::string_view field, std::vector<PackFault>& faults) {
+inline void check_cycles(const Pack& pack, const PackLinks::Edges& edges, std::string_view field,
+                         std::vector<PackFault>& faults) {
   enum class Visit : std::uint8_t { fresh, open, done };
   std::vector<Visit> visits(edges.size(), Visit::fresh);
   std::vector<std::pair<std::size_t, std::size_t>> path;  // An item, and its next edge.
@@ -103,7 +109,8 @@ inline void check_cycles(const Pack& pack, const PackLinks::Edges& edges, std::s
       } else if (visits[target] == Visit::open) {
         const std::string& other = pack.items[target].id;
         faults.push_back(fault_in(pack.items[item], "link_cycle",
-                                  fmt::format("closes a cycle in `{}` through {}: remove one link", field, other), other));
+                                  fmt::format("closes a cycle in `{}` through {}: remove one link", field, other),
+                                  other));
       }
     }
   }
@@ -116,7 +123,8 @@ inline std::vector<PackFault> find_pack_faults(const Pack& pack, const PackLinks
   std::vector<PackFault> faults;
   for (std::size_t i = 0; i < pack.items.size(); ++i) {
     const PackItem& item = pack.items[i];
-    if (links.by_id.at(item.id) != i) faults.push_back(fault_in(item, "duplicate_id", "is the id of an earlier item too: rename one"));
+    if (links.by_id.at(item.id) != i)
+      faults.push_back(fault_in(item, "duplicate_id", "is the id of an earlier item too: rename one"));
     detail::check_provenance(item, faults);
     detail::check_links(item, links, faults);
   }

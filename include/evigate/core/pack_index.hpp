@@ -69,20 +69,24 @@ class PackIndex {
   /// Why the item may not be in a bundle at `now`, if it may not.
   [[nodiscard]] std::optional<PackFault> why_not_live(const PackItem& item, Instant now) const {
     if (const PackItem* next = successor(item, now)) {
-      return fault_in(item, "item_superseded", fmt::format("is superseded by {}: bundle that instead", next->id), next->id);
+      return fault_in(item, "item_superseded", fmt::format("is superseded by {}: bundle that instead", next->id),
+                      next->id);
     }
     if (item.state != ItemState::promoted_knowledge) {
-      return fault_in(item, "item_not_promoted", fmt::format("is {}: only promoted_knowledge may be bundled", name_of(item.state)));
+      return fault_in(item, "item_not_promoted",
+                      fmt::format("is {}: only promoted_knowledge may be bundled", name_of(item.state)));
     }
     if (const auto revoked = facts_of(item).revoked_ancestor) {
       const std::string& ancestor = pack_.items[*revoked].id;
-      return fault_in(item, "ancestor_revoked", fmt::format("derives from {}, which is revoked: revoke or rebuild it", ancestor), ancestor);
+      return fault_in(item, "ancestor_revoked",
+                      fmt::format("derives from {}, which is revoked: revoke or rebuild it", ancestor), ancestor);
     }
     if (item.valid_from && now < *item.valid_from) {
       return fault_in(item, "item_not_yet_valid", "is not valid until " + format_time(*item.valid_from));
     }
     if (item.valid_until && now >= *item.valid_until) {
-      return fault_in(item, "item_expired", fmt::format("expired at {}: renew or replace it", format_time(*item.valid_until)));
+      return fault_in(item, "item_expired",
+                      fmt::format("expired at {}: renew or replace it", format_time(*item.valid_until)));
     }
     return std::nullopt;
   }
@@ -149,7 +153,9 @@ class PackIndex {
     std::optional<std::size_t> revoked_ancestor;
   };
 
-  [[nodiscard]] std::size_t index_of(const PackItem& item) const { return static_cast<std::size_t>(&item - pack_.items.data()); }
+  [[nodiscard]] std::size_t index_of(const PackItem& item) const {
+    return static_cast<std::size_t>(&item - pack_.items.data());
+  }
   [[nodiscard]] const Facts& facts_of(const PackItem& item) const { return facts_.at(index_of(item)); }
 
   void spread_revocations() {

@@ -10,9 +10,7 @@ namespace evigate {
 
 using Instant = std::chrono::sys_seconds;
 
-inline Instant current_time() {
-  return std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
-}
+inline Instant current_time() { return std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()); }
 
 /// RFC 3339, in UTC.
 inline std::string format_time(Instant instant) {
@@ -20,8 +18,8 @@ inline std::string format_time(Instant instant) {
   const std::chrono::year_month_day date{day};
   const std::chrono::hh_mm_ss time{instant - day};
   return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}Z", static_cast<int>(date.year()),
-                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
-                     time.hours().count(), time.minutes().count(), time.seconds().count());
+                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()), time.hours().count(),
+                     time.minutes().count(), time.seconds().count());
 }
 
 /// When a call must have returned. The default never passes.

@@ -78,9 +78,7 @@ constexpr auto names_of(FailureKind /*unused*/) {
 
 /// What a finding does to its gate.
 enum class Severity : std::uint8_t { note, unverified, fail };
-constexpr auto names_of(Severity /*unused*/) {
-  return std::to_array<std::string_view>({"note", "unverified", "fail"});
-}
+constexpr auto names_of(Severity /*unused*/) { return std::to_array<std::string_view>({"note", "unverified", "fail"}); }
 
 struct Finding {
   Gate gate = Gate::generation;

@@ -24,12 +24,12 @@ struct AuthorizationReport : GateReport {
 namespace authorization_checks {
 
 inline std::string_view explain(AccessReason reason) {
-  constexpr auto explanations = std::to_array<std::string_view>({
-      "it is allowed", "the principal has expired", "the principal or its agent is revoked",
-      "the agent's task grant does not cover it", "it is revoked", "it has no access labels",
-      "it belongs to another tenant", "it needs a newer access policy", "its access has expired",
-      "a deny label names the principal", "its labels do not allow this action", "its labels do not allow this task",
-      "no allow label names the principal", "it derives from an item that is denied", "the policy server denies it"});
+  constexpr auto explanations = std::to_array<std::string_view>(
+      {"it is allowed", "the principal has expired", "the principal or its agent is revoked",
+       "the agent's task grant does not cover it", "it is revoked", "it has no access labels",
+       "it belongs to another tenant", "it needs a newer access policy", "its access has expired",
+       "a deny label names the principal", "its labels do not allow this action", "its labels do not allow this task",
+       "no allow label names the principal", "it derives from an item that is denied", "the policy server denies it"});
   static_assert(explanations.size() == names_of(AccessReason{}).size());
   return explanations.at(static_cast<std::size_t>(reason));
 }
@@ -51,18 +51,20 @@ inline void require(const Clearance& clearance, Action action, const Bundle& bun
     if ((*reasons)[i] == AccessReason::allowed) continue;
     const Passage& passage = bundle[chosen[i]];
     report.withheld[chosen[i]] = true;
-    report.add({.gate = Gate::authorization,
-                .code = std::string(name_of((*reasons)[i])),
-                .message = fmt::format("the principal may not {} {}: {}; filter it out before ranking, or mend its labels",
-                                       name_of(action), passage.id, explain((*reasons)[i])),
-                .refs = {passage.id}});
+    report.add(
+        {.gate = Gate::authorization,
+         .code = std::string(name_of((*reasons)[i])),
+         .message = fmt::format("the principal may not {} {}: {}; filter it out before ranking, or mend its labels",
+                                name_of(action), passage.id, explain((*reasons)[i])),
+         .refs = {passage.id}});
   }
 }
 
 }  // namespace authorization_checks
 
 /// With no principal: fails for each passage that has labels.
-inline AuthorizationReport check_anonymous_access(const Bundle& bundle, const PackIndex* pack, bool decider_needs_principal) {
+inline AuthorizationReport check_anonymous_access(const Bundle& bundle, const PackIndex* pack,
+                                                  bool decider_needs_principal) {
   AuthorizationReport report;
   for (const Passage& passage : bundle) {
     report.withheld.push_back(decider_needs_principal || needs_principal(passage, pack));
@@ -76,14 +78,15 @@ inline AuthorizationReport check_anonymous_access(const Bundle& bundle, const Pa
 }
 
 /// Every passage must be readable, and every cited one citable.
-inline AuthorizationReport check_authorization(const Clearance& clearance, const Principal& principal, const Bundle& bundle,
-                                               const std::vector<std::size_t>& cited) {
+inline AuthorizationReport check_authorization(const Clearance& clearance, const Principal& principal,
+                                               const Bundle& bundle, const std::vector<std::size_t>& cited) {
   AuthorizationReport report{{.status = GateStatus::pass}, std::vector<bool>(bundle.size())};
   std::vector<std::size_t> all(bundle.size());
   std::iota(all.begin(), all.end(), std::size_t{0});
   authorization_checks::require(clearance, Action::read, bundle, all, report);
   authorization_checks::require(clearance, Action::cite, bundle, cited, report);
-  for (const Action action : principal.also_needs) authorization_checks::require(clearance, action, bundle, all, report);
+  for (const Action action : principal.also_needs)
+    authorization_checks::require(clearance, action, bundle, all, report);
   return report;
 }
 

@@ -40,7 +40,8 @@ struct ContextReport : GateReport {
 
 class ContextGate {
  public:
-  ContextGate(const ContextInput& input, const Judge& judge, const ClaimExtractor& extractor, const InstructionScreen& screen)
+  ContextGate(const ContextInput& input, const Judge& judge, const ClaimExtractor& extractor,
+              const InstructionScreen& screen)
       : in_(input), judge_(judge), extractor_(extractor), screen_(screen) {}
 
   ContextReport check() && {
@@ -60,9 +61,14 @@ class ContextGate {
   }
 
  private:
-  void lose(std::string_view stage, std::string code, std::string message, std::vector<std::string> refs, Severity severity = Severity::fail) {
-    report_.add({.gate = Gate::context, .code = std::move(code), .message = std::move(message), .severity = severity,
-                 .refs = std::move(refs), .stage = std::string(stage)});
+  void lose(std::string_view stage, std::string code, std::string message, std::vector<std::string> refs,
+            Severity severity = Severity::fail) {
+    report_.add({.gate = Gate::context,
+                 .code = std::move(code),
+                 .message = std::move(message),
+                 .severity = severity,
+                 .refs = std::move(refs),
+                 .stage = std::string(stage)});
   }
 
   void check_obligations(const Obligations& obligations) {
@@ -74,26 +80,36 @@ class ContextGate {
         report_missing(obligation.ref, obligation.role, fmt::format("is required as {}", name_of(obligation.role)));
       }
     }
-    if (abstention_is_due(obligations, [&](const std::string& ref) { return bundled_.contains(ref); })) report_.must_abstain = true;
+    if (abstention_is_due(obligations, [&](const std::string& ref) { return bundled_.contains(ref); }))
+      report_.must_abstain = true;
     check_independent_sources(obligations.min_independent_sources);
   }
 
   void check_pack_revision(const std::string& expected) {
     if (expected.empty()) return;
     if (in_.pack == nullptr) {
-      lose("revision", "pack_missing", fmt::format("the obligations expect pack revision {}, but the case has no `pack`", expected), {}, Severity::unverified);
+      lose("revision", "pack_missing",
+           fmt::format("the obligations expect pack revision {}, but the case has no `pack`", expected), {},
+           Severity::unverified);
     } else if (in_.pack->pack().revision != expected) {
       lose("revision", "pack_revision_mismatch",
-           fmt::format("the obligations expect pack revision {}, but the pack is {}: compile the bundle again", expected, in_.pack->pack().revision), {});
+           fmt::format("the obligations expect pack revision {}, but the pack is {}: compile the bundle again",
+                       expected, in_.pack->pack().revision),
+           {});
     }
   }
 
   void check_kept(const Obligation& obligation, const Passage& passage) {
     if (!obligation.revision.empty() && passage.revision != obligation.revision) {
-      lose("revision", "revision_mismatch", fmt::format("{} is required at revision {}, but the bundle holds “{}”", passage.id, obligation.revision, passage.revision), {passage.id});
+      lose("revision", "revision_mismatch",
+           fmt::format("{} is required at revision {}, but the bundle holds “{}”", passage.id, obligation.revision,
+                       passage.revision),
+           {passage.id});
     }
     if (obligation.role == Role::trust_boundary && passage.source_class.empty()) {
-      lose("trust_boundary", "source_class_lost", fmt::format("{} must keep its `source_class`, so that the model knows how far to trust it", passage.id), {passage.id});
+      lose("trust_boundary", "source_class_lost",
+           fmt::format("{} must keep its `source_class`, so that the model knows how far to trust it", passage.id),
+           {passage.id});
     }
   }
 
@@ -107,8 +123,11 @@ class ContextGate {
       if (!*allowed) return;
     }
     const bool was_retrieved = in_.retrieved && contains(*in_.retrieved, ref);
-    lose(was_retrieved ? "selection" : "retrieval", role == Role::counterevidence ? "counterevidence_lost" : "obligation_lost",
-         fmt::format("{} {}, but {}: add it to the bundle", ref, why, was_retrieved ? "selection dropped it" : "the bundle lacks it"), {ref});
+    lose(was_retrieved ? "selection" : "retrieval",
+         role == Role::counterevidence ? "counterevidence_lost" : "obligation_lost",
+         fmt::format("{} {}, but {}: add it to the bundle", ref, why,
+                     was_retrieved ? "selection dropped it" : "the bundle lacks it"),
+         {ref});
   }
 
   void check_independent_sources(std::size_t least) {
@@ -119,7 +138,10 @@ class ContextGate {
       origins.insert(item == nullptr ? passage.source : in_.pack->origin_of(*item));
     }
     if (origins.size() >= least) return;
-    lose("retrieval", "too_few_sources", fmt::format("{} independent sources are required, but the bundle has {}: sources with one origin count as one", least, origins.size()), {});
+    lose("retrieval", "too_few_sources",
+         fmt::format("{} independent sources are required, but the bundle has {}: sources with one origin count as one",
+                     least, origins.size()),
+         {});
   }
 
   void check_counterevidence(const PackItem& item) {
@@ -134,17 +156,23 @@ class ContextGate {
   void check_for_instructions(const Passage& passage, const PackItem* item, Severity severity) {
     if ((item != nullptr && passage.text == item->text) || !screen_.addresses_model(passage.text)) return;
     if (item != nullptr && screen_.addresses_model(item->text)) return;
-    lose("trust_boundary", "instruction_in_passage", fmt::format("{} holds text that addresses the model: remove it before bundling", passage.id), {passage.id}, severity);
+    lose("trust_boundary", "instruction_in_passage",
+         fmt::format("{} holds text that addresses the model: remove it before bundling", passage.id), {passage.id},
+         severity);
   }
 
   bool check_revision(const Passage& passage, const PackItem& item) {
     if (!passage.source_class.empty() && !item.source_class.empty() && passage.source_class != item.source_class) {
-      lose("trust_boundary", "source_class_changed",
-           fmt::format("{} is bundled as {}, but the pack says {}", passage.id, passage.source_class, item.source_class), {passage.id});
+      lose(
+          "trust_boundary", "source_class_changed",
+          fmt::format("{} is bundled as {}, but the pack says {}", passage.id, passage.source_class, item.source_class),
+          {passage.id});
     }
     if (passage.revision.empty() || passage.revision == item.revision) return true;
     lose("revision", "revision_mismatch",
-         fmt::format("{} is bundled at revision {}, but the pack holds {}: refresh the index", passage.id, passage.revision, item.revision), {passage.id});
+         fmt::format("{} is bundled at revision {}, but the pack holds {}: refresh the index", passage.id,
+                     passage.revision, item.revision),
+         {passage.id});
     return false;
   }
 
@@ -154,10 +182,14 @@ class ContextGate {
       return lose("compression", "passage_empty", fmt::format("{} has lost all of its text", passage.id), {passage.id});
     }
     if (is_withheld) {
-      return lose("compression", "rewrite_unchecked", fmt::format("{} differs from its item, and may not be shown to the judge", passage.id), {passage.id}, Severity::unverified);
+      return lose("compression", "rewrite_unchecked",
+                  fmt::format("{} differs from its item, and may not be shown to the judge", passage.id), {passage.id},
+                  Severity::unverified);
     }
     const auto claims = extractor_.extract({.answer = passage.text});
-    if (!claims) return lose("compression", "rewrite_unsupported", fmt::format("{} holds no readable text", passage.id), {passage.id});
+    if (!claims)
+      return lose("compression", "rewrite_unsupported", fmt::format("{} holds no readable text", passage.id),
+                  {passage.id});
     Testimony testimony{.whole_text = passage.text, .is_excerpt = true};
     for (const Claim& claim : *claims) {
       // Nothing in a passage is mere courtesy, unless the item says it too.
@@ -169,7 +201,8 @@ class ContextGate {
     const std::array<std::string_view, 1> source{item.text};
     const auto judgements = ask(judge_, {.passages = source, .deadline = in_.deadline}, testimony);
     if (!judgements) return report_.interrupt(Gate::context, judgements.error());
-    for (std::size_t i = 0; i < judgements->size(); ++i) report_rewrite(passage, testimony.statements[i], (*judgements)[i]);
+    for (std::size_t i = 0; i < judgements->size(); ++i)
+      report_rewrite(passage, testimony.statements[i], (*judgements)[i]);
   }
 
   void report_rewrite(const Passage& passage, const Statement& statement, const Judgement& judgement) {
@@ -177,8 +210,9 @@ class ContextGate {
     const bool refuted = is_refuted(judgement.verdict);
     const std::string fallback = refuted ? "rewrite_unsupported" : "rewrite_unchecked";
     lose("compression", judgement.code.empty() ? fallback : judgement.code,
-         fmt::format("{} reads “{}”, but {}{}", passage.id, statement.text, refuted ? "its item " : "", judgement.reason), {passage.id},
-         refuted ? Severity::fail : Severity::unverified);
+         fmt::format("{} reads “{}”, but {}{}", passage.id, statement.text, refuted ? "its item " : "",
+                     judgement.reason),
+         {passage.id}, refuted ? Severity::fail : Severity::unverified);
   }
 
   ContextInput in_;

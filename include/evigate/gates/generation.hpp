@@ -41,7 +41,8 @@ inline Status hear(Hearing& hearing, const ClaimExtractor& extractor) {
 
 }  // namespace generation
 
-inline GenerationReport check_generation(const GenerationInput& input, const Judge& judge, const ClaimExtractor& extractor) {
+inline GenerationReport check_generation(const GenerationInput& input, const Judge& judge,
+                                         const ClaimExtractor& extractor) {
   generation::Hearing hearing(input, judge);
   if (const Status status = generation::hear(hearing, extractor); !status) {
     hearing.report.interrupt(Gate::generation, status.error());

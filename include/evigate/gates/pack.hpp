@@ -16,32 +16,44 @@ namespace evigate::gates {
 namespace pack_checks {
 
 inline Finding finding_of(PackFault fault, Severity severity = Severity::fail) {
-  return {.gate = Gate::pack, .code = std::move(fault.code), .message = std::move(fault.message), .severity = severity, .refs = std::move(fault.refs)};
+  return {.gate = Gate::pack,
+          .code = std::move(fault.code),
+          .message = std::move(fault.message),
+          .severity = severity,
+          .refs = std::move(fault.refs)};
 }
 
 inline void report_faults(const PackIndex& pack, std::size_t most, GateReport& report) {
   const std::vector<PackFault>& faults = pack.faults();
   for (std::size_t i = 0; i < std::min(most, faults.size()); ++i) report.add(finding_of(faults[i]));
   if (faults.size() > most) {
-    report.add({.gate = Gate::pack, .code = "more_faults", .message = "the pack has more faults: `evigate pack` lists them all"});
+    report.add({.gate = Gate::pack,
+                .code = "more_faults",
+                .message = "the pack has more faults: `evigate pack` lists them all"});
   }
 }
 
-inline void report_instruction(const PackItem& item, const InstructionScreen& screen, Severity severity, GateReport& report) {
+inline void report_instruction(const PackItem& item, const InstructionScreen& screen, Severity severity,
+                               GateReport& report) {
   if (screen.addresses_model(item.text)) {
-    report.add(finding_of(fault_in(item, "instruction_in_item", "holds text that addresses the model: remove it, or quarantine the item"), severity));
+    report.add(finding_of(
+        fault_in(item, "instruction_in_item", "holds text that addresses the model: remove it, or quarantine the item"),
+        severity));
   }
 }
 
 inline Finding contradiction(const PackItem& item, const PackItem& rival) {
-  return finding_of(fault_in(item, "live_contradiction", fmt::format("contradicts {}, and both are live: supersede or retire one", rival.id), rival.id),
-                    Severity::note);
+  return finding_of(
+      fault_in(item, "live_contradiction",
+               fmt::format("contradicts {}, and both are live: supersede or retire one", rival.id), rival.id),
+      Severity::note);
 }
 
 }  // namespace pack_checks
 
 /// For one request. Its cost follows the bundle, not the pack.
-inline GateReport check_pack(const PackIndex* pack, const Bundle& bundle, Instant now, const InstructionScreen& screen) {
+inline GateReport check_pack(const PackIndex* pack, const Bundle& bundle, Instant now,
+                             const InstructionScreen& screen) {
   constexpr std::size_t most_pack_faults = 5;
   if (pack == nullptr) return {};
   GateReport report{.status = GateStatus::pass};
@@ -51,7 +63,8 @@ inline GateReport check_pack(const PackIndex* pack, const Bundle& bundle, Instan
     if (item == nullptr) {
       report.add({.gate = Gate::pack,
                   .code = "not_in_pack",
-                  .message = fmt::format("{} is no item of the pack: set the passage's `id` or `item`, or promote it", passage.item_id()),
+                  .message = fmt::format("{} is no item of the pack: set the passage's `id` or `item`, or promote it",
+                                         passage.item_id()),
                   .refs = {passage.id}});
       continue;
     }

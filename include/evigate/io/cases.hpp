@@ -28,8 +28,8 @@ inline Error located(Error error, const std::string& place) {
 }
 
 struct ReadOptions {
-  bool follow_paths = true;  ///< Whether a block may be a path. Switch it off for untrusted cases.
-  bool needs_answer = true;  ///< Without it, `contexts` and `answer` may be absent.
+  bool follow_paths = true;      ///< Whether a block may be a path. Switch it off for untrusted cases.
+  bool needs_answer = true;      ///< Without it, `contexts` and `answer` may be absent.
   std::filesystem::path skip{};  ///< A file that a walk leaves out, such as the run's own output.
 };
 

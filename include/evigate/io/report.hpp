@@ -27,7 +27,8 @@ struct TextStyle {
 };
 
 /// The verdict, and for each finding the words at fault with their evidence under them.
-std::string to_text(const CaseResult& result, const Case& subject, View view = View::operator_view, TextStyle style = {});
+std::string to_text(const CaseResult& result, const Case& subject, View view = View::operator_view,
+                    TextStyle style = {});
 
 /// Text with control characters made harmless, for a terminal.
 std::string printable(std::string_view text);

@@ -19,7 +19,9 @@ enum class Profile : std::uint8_t {
   lenient,  ///< Holds false rejects to 5%.
   strict,   ///< Holds false accepts to 5%.
 };
-constexpr auto names_of(Profile /*unused*/) { return std::to_array<std::string_view>({"balanced", "lenient", "strict"}); }
+constexpr auto names_of(Profile /*unused*/) {
+  return std::to_array<std::string_view>({"balanced", "lenient", "strict"});
+}
 
 inline constexpr std::string_view rules_only = "rules";
 inline constexpr std::string_view no_adapter = "none";

@@ -33,10 +33,10 @@ enum class AccessReason : std::uint8_t {
   denied_by_authorizer,
 };
 constexpr auto names_of(AccessReason /*unused*/) {
-  return std::to_array<std::string_view>({"allowed", "principal_expired", "principal_revoked", "outside_task_grant",
-                                          "resource_revoked", "unlabelled", "other_tenant", "policy_too_old",
-                                          "access_expired", "explicitly_denied", "action_not_allowed",
-                                          "task_not_allowed", "not_allowed", "ancestor_denied", "denied_by_authorizer"});
+  return std::to_array<std::string_view>(
+      {"allowed", "principal_expired", "principal_revoked", "outside_task_grant", "resource_revoked", "unlabelled",
+       "other_tenant", "policy_too_old", "access_expired", "explicitly_denied", "action_not_allowed",
+       "task_not_allowed", "not_allowed", "ancestor_denied", "denied_by_authorizer"});
 }
 
 /// The embedded evaluator: an AccessPolicy, indexed. Default deny, and deny beats allow.
@@ -52,7 +52,8 @@ class AccessRules {
   /// The rules as they bear on one principal at one time. Both arguments must outlive it.
   class Subject {
    public:
-    Subject(const AccessRules& rules, const Principal& principal, Instant now) : rules_(&rules), principal_(&principal), now_(now) {
+    Subject(const AccessRules& rules, const Principal& principal, Instant now)
+        : rules_(&rules), principal_(&principal), now_(now) {
       // A revoked group grants nothing, but what is denied to its members stays denied.
       granted_as_ = rules.names_for(principal, true);
       denied_as_ = rules.revoked_subjects_.empty() ? granted_as_ : rules.names_for(principal, false);
@@ -70,14 +71,17 @@ class AccessRules {
       if (const auto& grant = principal.grant) {
         if (rules_->revoked_subjects_.contains(grant->agent)) return AccessReason::principal_revoked;
         const bool covers = granted_resources_.contains(resource) || granted_resources_.contains("*");
-        if (has_passed(grant->expires) || grant->task != principal.task || !covers || !contains(grant->actions, action)) {
+        if (has_passed(grant->expires) || grant->task != principal.task || !covers ||
+            !contains(grant->actions, action)) {
           return AccessReason::outside_task_grant;
         }
       }
       return AccessReason::allowed;
     }
 
-    [[nodiscard]] bool is_revoked(const std::string& resource) const { return rules_->revoked_resources_.contains(resource); }
+    [[nodiscard]] bool is_revoked(const std::string& resource) const {
+      return rules_->revoked_resources_.contains(resource);
+    }
 
     /// Labels that must themselves allow: the tenant is the principal's, and `allow` names it.
     [[nodiscard]] AccessReason granted_by(const Access* labels, Action action) const {

@@ -41,7 +41,8 @@ inline std::optional<std::string> general_knowledge_class(const AuthorityPolicy&
 
 /// Lower is higher authority. A class that is not listed ranks below all that are.
 inline std::size_t authority_rank(const AuthorityPolicy& policy, const std::string& source_class) {
-  return static_cast<std::size_t>(std::ranges::find(policy.authority_order, source_class) - policy.authority_order.begin());
+  return static_cast<std::size_t>(std::ranges::find(policy.authority_order, source_class) -
+                                  policy.authority_order.begin());
 }
 
 /// Which of two passages that disagree should be followed, and on what ground.
@@ -59,13 +60,15 @@ inline Precedence precedence(const AuthorityPolicy& policy, const Passage& a, co
   const std::size_t rank_b = authority_rank(policy, b.source_class);
   const Precedence by_authority = prefer(rank_a < rank_b, rank_b < rank_a, "has higher authority");
   const bool dated = a.valid_from && b.valid_from;
-  const Precedence by_recency = prefer(dated && a.valid_from > b.valid_from, dated && b.valid_from > a.valid_from, "is newer");
+  const Precedence by_recency =
+      prefer(dated && a.valid_from > b.valid_from, dated && b.valid_from > a.valid_from, "is newer");
   const auto within = [](const Passage& narrow, const Passage& wide) {
     return std::ranges::all_of(wide.scope, [&](const std::string& tag) { return contains(narrow.scope, tag); });
   };
   const Precedence by_scope = prefer(within(a, b), within(b, a), "has the narrower scope");
   const bool recency_first = policy.task_class == TaskClass::context_only;
-  for (const Precedence& step : {recency_first ? by_recency : by_authority, recency_first ? by_authority : by_recency, by_scope}) {
+  for (const Precedence& step :
+       {recency_first ? by_recency : by_authority, recency_first ? by_authority : by_recency, by_scope}) {
     if (step.winner != nullptr) return step;
   }
   return {};
@@ -78,7 +81,8 @@ inline std::optional<std::string> find_policy_fault(const AuthorityPolicy& polic
   }
   for (const std::string& source : policy.authority_order) {
     if (!allows_source(policy, source)) return fmt::format("{} is in authority_order but is not allowed", source);
-    if (std::ranges::count(policy.authority_order, source) > 1) return fmt::format("{} is in authority_order twice", source);
+    if (std::ranges::count(policy.authority_order, source) > 1)
+      return fmt::format("{} is in authority_order twice", source);
   }
   return std::nullopt;
 }
@@ -86,7 +90,9 @@ inline std::optional<std::string> find_policy_fault(const AuthorityPolicy& polic
 /// Changes whenever the policy's rules do.
 inline std::string policy_hash(const AuthorityPolicy& policy) {
   Digest digest;
-  digest.add_field(name_of(policy.task_class)).add_field(name_of(policy.unresolved_action)).add_field(policy.require_citations ? "cite" : "");
+  digest.add_field(name_of(policy.task_class))
+      .add_field(name_of(policy.unresolved_action))
+      .add_field(policy.require_citations ? "cite" : "");
   for (const auto* list : {&policy.allowed_sources, &policy.prohibited_sources, &policy.authority_order}) {
     digest.add_field(std::to_string(list->size()));
     for (const std::string& source : *list) digest.add_field(source);

@@ -36,7 +36,8 @@ inline bool needs_principal(const Passage& passage, const PackIndex* pack) {
   const PackItem* item = pack == nullptr ? nullptr : pack->find(passage.item_id());
   if (item == nullptr) return false;
   const auto has_labels = [](const PackItem* each) { return each->access.has_value(); };
-  return has_labels(item) || std::ranges::any_of(pack->ancestors(*item, [](const PackItem&) { return false; }), has_labels);
+  return has_labels(item) ||
+         std::ranges::any_of(pack->ancestors(*item, [](const PackItem&) { return false; }), has_labels);
 }
 
 /// What one principal may use at one time. The pre-filter, the gate and the re-check at
@@ -46,7 +47,12 @@ class Clearance {
   /// With an `outside` decider, that grants and the labels only narrow.
   Clearance(const AccessRules& rules, const Principal& principal, const PackIndex* pack, Instant now,
             const Authorizer* outside = nullptr, Deadline deadline = {})
-      : subject_(rules, principal, now), principal_(&principal), pack_(pack), outside_(outside), now_(now), deadline_(deadline) {}
+      : subject_(rules, principal, now),
+        principal_(&principal),
+        pack_(pack),
+        outside_(outside),
+        now_(now),
+        deadline_(deadline) {}
 
   /// One reason for each resource, in order.
   [[nodiscard]] Result<std::vector<AccessReason>> decide(std::span<const Resource> resources, Action action) const {
@@ -95,7 +101,8 @@ class Clearance {
     std::vector<std::size_t> owners;  ///< The resource that each request is for.
   };
 
-  AccessReason check_labels(const std::string& id, const Access* labels, Action action, std::vector<AccessRequest>& referred) const {
+  AccessReason check_labels(const std::string& id, const Access* labels, Action action,
+                            std::vector<AccessRequest>& referred) const {
     if (subject_.is_revoked(id)) return AccessReason::resource_revoked;
     if (outside_ == nullptr) return subject_.granted_by(labels, action);
     referred.push_back({id, action, labels});
@@ -103,7 +110,8 @@ class Clearance {
   }
 
   AccessReason decide_locally(const Resource& resource, Action action, std::vector<AccessRequest>& referred) const {
-    if (const AccessReason reason = subject_.standing(*resource.id, action); reason != AccessReason::allowed) return reason;
+    if (const AccessReason reason = subject_.standing(*resource.id, action); reason != AccessReason::allowed)
+      return reason;
     const PackItem* item = pack_ == nullptr ? nullptr : pack_->find(*resource.id);
     if (item == nullptr) return check_labels(*resource.id, resource.own_labels, action, referred);
 
@@ -118,11 +126,13 @@ class Clearance {
     };
     // An ancestor that the pack lacks has labels that we cannot know.
     const auto hides_a_parent = [&](const PackItem& each) {
-      return !is_declassified(each) && std::ranges::any_of(each.derived_from, [&](const std::string& id) { return pack_->find(id) == nullptr; });
+      return !is_declassified(each) &&
+             std::ranges::any_of(each.derived_from, [&](const std::string& id) { return pack_->find(id) == nullptr; });
     };
     if (hides_a_parent(*item)) return AccessReason::ancestor_denied;
     for (const PackItem* ancestor : pack_->ancestors(*item, is_declassified)) {
-      if (hides_a_parent(*ancestor) || check_item(*ancestor) != AccessReason::allowed) return AccessReason::ancestor_denied;
+      if (hides_a_parent(*ancestor) || check_item(*ancestor) != AccessReason::allowed)
+        return AccessReason::ancestor_denied;
     }
     return AccessReason::allowed;
   }

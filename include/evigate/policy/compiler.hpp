@@ -47,11 +47,13 @@ class Compiler {
     const Obligations& obligations = in_.obligations;
     if (!in_.pack.faults().empty()) out_.obstacles.push_back(in_.pack.faults()[0].message);
     if (!obligations.pack_revision.empty() && obligations.pack_revision != in_.pack.pack().revision) {
-      out_.obstacles.push_back(fmt::format("the obligations expect pack revision {}, but the pack is {}", obligations.pack_revision, in_.pack.pack().revision));
+      out_.obstacles.push_back(fmt::format("the obligations expect pack revision {}, but the pack is {}",
+                                           obligations.pack_revision, in_.pack.pack().revision));
     }
     for (const Obligation& obligation : obligations.required) add_required(obligation);
     if (used_ > in_.budget_bytes) {
-      out_.obstacles.push_back(fmt::format("what is required takes {} bytes, but the budget is {}", used_, in_.budget_bytes));
+      out_.obstacles.push_back(
+          fmt::format("what is required takes {} bytes, but the budget is {}", used_, in_.budget_bytes));
     }
     // New origins go first while there are too few, so that repeats do not use up the budget.
     for (const std::string& id : in_.candidates) {
@@ -60,9 +62,11 @@ class Compiler {
     for (const std::string& id : in_.candidates) add_candidate(id, false);
     if (failure_) return *failure_;
     if (origins_.size() < obligations.min_independent_sources) {
-      out_.obstacles.push_back(fmt::format("{} independent sources are required, but only {} fit", obligations.min_independent_sources, origins_.size()));
+      out_.obstacles.push_back(fmt::format("{} independent sources are required, but only {} fit",
+                                           obligations.min_independent_sources, origins_.size()));
     }
-    out_.must_abstain = out_.must_abstain || abstention_is_due(obligations, [&](const std::string& id) { return chosen_.contains(id); });
+    out_.must_abstain = out_.must_abstain ||
+                        abstention_is_due(obligations, [&](const std::string& id) { return chosen_.contains(id); });
     if (!out_.obstacles.empty()) return CompiledBundle{.obstacles = std::move(out_.obstacles)};
     return std::move(out_);
   }
@@ -91,7 +95,9 @@ class Compiler {
       if (in_.screen.addresses_model(item.text)) group.obstacle = item.id + " holds text that addresses the model";
       for (const std::string& id : item.counterevidence) {
         const PackItem* counter = in_.pack.find(id);
-        if (counter == nullptr || chosen_.contains(id) || contains(group.items, counter) || !in_.pack.is_live(*counter, in_.now)) continue;
+        if (counter == nullptr || chosen_.contains(id) || contains(group.items, counter) ||
+            !in_.pack.is_live(*counter, in_.now))
+          continue;
         if (may_use(*counter)) {
           group.items.push_back(counter);
         } else if (in_.clearance == nullptr) {
@@ -117,9 +123,11 @@ class Compiler {
   std::optional<std::string> obstacle_to(const Obligation& obligation, const PackItem& item) const {
     if (auto fault = in_.pack.why_not_live(item, in_.now)) return std::move(fault->message);
     if (!obligation.revision.empty() && obligation.revision != item.revision) {
-      return fmt::format("{} is required at revision {}, but the pack holds {}", item.id, obligation.revision, item.revision);
+      return fmt::format("{} is required at revision {}, but the pack holds {}", item.id, obligation.revision,
+                         item.revision);
     }
-    if (obligation.role == Role::trust_boundary && item.source_class.empty()) return item.id + " has no `source_class` to keep";
+    if (obligation.role == Role::trust_boundary && item.source_class.empty())
+      return item.id + " has no `source_class` to keep";
     return std::nullopt;
   }
 
@@ -167,6 +175,8 @@ class Compiler {
 
 /// Makes a bundle that passes the first three gates, or says why none exists. What is required
 /// comes first, then candidates in rank order, each whole and with its counter-evidence.
-inline Result<CompiledBundle> compile_bundle(const CompileRequest& request) { return detail::Compiler(request).compile(); }
+inline Result<CompiledBundle> compile_bundle(const CompileRequest& request) {
+  return detail::Compiler(request).compile();
+}
 
 }  // namespace evigate

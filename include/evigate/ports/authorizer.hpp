@@ -22,8 +22,9 @@ struct AccessRequest {
 class Authorizer : public Port {
  public:
   /// One decision for each request, in order; true allows. An error allows nothing.
-  [[nodiscard]] virtual Result<std::vector<bool>> decide(const Principal& principal, std::span<const AccessRequest> requests,
-                                                         Instant now, Deadline deadline) const = 0;
+  [[nodiscard]] virtual Result<std::vector<bool>> decide(const Principal& principal,
+                                                         std::span<const AccessRequest> requests, Instant now,
+                                                         Deadline deadline) const = 0;
 };
 
 }  // namespace evigate

@@ -30,8 +30,8 @@ struct Citation {
 
 struct Claim {
   ClaimKind kind = ClaimKind::statement;
-  MappedText text{};           ///< Without markup or citation markers.
-  std::string lead{};          ///< The subject or lead-in that it leans on.
+  MappedText text{};            ///< Without markup or citation markers.
+  std::string lead{};           ///< The subject or lead-in that it leans on.
   bool needs_question = false;  ///< "Yes." and "Lisbon." mean nothing alone.
   std::vector<Citation> citations{};
 

@@ -44,7 +44,7 @@ struct Judgement {
   std::vector<Evidence> evidence{};  ///< Most telling first.
   std::optional<Span> fault{};       ///< The words at fault, in the statement's text.
   std::string code{};                ///< A finding's code, where the verdict alone does not give it.
-  std::string reason{};  ///< For a refuted statement, reads on from the name of its first evidence.
+  std::string reason{};              ///< For a refuted statement, reads on from the name of its first evidence.
   /// It says something new of a thing in the passages, and so cannot be general knowledge.
   bool invents_specifics = false;
   std::vector<std::size_t> unrelated{};  ///< Passages in its scope that have nothing to do with it.
@@ -56,7 +56,7 @@ struct Conflict {
   Evidence second{};
   double likelihood = 0;
   std::optional<std::size_t> outdated{};  ///< The passage whose own words mark it as the older.
-  bool is_likely = true;  ///< False for a pair that was compared and found to agree.
+  bool is_likely = true;                  ///< False for a pair that was compared and found to agree.
 };
 
 struct Answerability {
@@ -73,8 +73,7 @@ class Judge : public Port {
                                                              const Testimony& testimony) const = 0;
 
   /// The likeliest first. Nothing if this judge cannot tell.
-  [[nodiscard]] virtual Result<std::optional<std::vector<Conflict>>> find_conflicts(
-      const Inquiry& /*inquiry*/) const {
+  [[nodiscard]] virtual Result<std::optional<std::vector<Conflict>>> find_conflicts(const Inquiry& /*inquiry*/) const {
     return {std::nullopt};
   }
 
@@ -85,8 +84,7 @@ class Judge : public Port {
 };
 
 /// Calls a judge, and holds it to its contract: a missing verdict is never a pass.
-inline Result<std::vector<Judgement>> ask(const Judge& judge, const Inquiry& inquiry,
-                                          const Testimony& testimony) {
+inline Result<std::vector<Judgement>> ask(const Judge& judge, const Inquiry& inquiry, const Testimony& testimony) {
   if (testimony.statements.empty()) return std::vector<Judgement>{};
   auto judgements = judge.judge(inquiry, testimony);
   if (!judgements) return judgements;

@@ -21,7 +21,8 @@ class HmacKey {
 
   static Result<HmacKey> from_bytes(std::string bytes) {
     if (bytes.size() < least_bytes) {
-      return Error{ErrorCode::bad_input, "the HMAC key is shorter than 32 bytes", "", "make one with `openssl rand -hex 32`"};
+      return Error{ErrorCode::bad_input, "the HMAC key is shorter than 32 bytes", "",
+                   "make one with `openssl rand -hex 32`"};
     }
     return HmacKey(std::move(bytes));
   }
@@ -40,8 +41,8 @@ class HmacKey {
   [[nodiscard]] std::string digest(std::string_view label, std::string_view value) const {
     const std::string message = length_prefix(label).append(label).append(length_prefix(value)).append(value);
     std::array<unsigned char, 32> mac{};
-    if (HMAC(EVP_sha256(), bytes_.data(), static_cast<int>(bytes_.size()), reinterpret_cast<const unsigned char*>(message.data()),
-             message.size(), mac.data(), nullptr) == nullptr) {
+    if (HMAC(EVP_sha256(), bytes_.data(), static_cast<int>(bytes_.size()),
+             reinterpret_cast<const unsigned char*>(message.data()), message.size(), mac.data(), nullptr) == nullptr) {
       throw std::bad_alloc();
     }
     return to_hex(mac);

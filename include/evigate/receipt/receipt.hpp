@@ -41,7 +41,8 @@ namespace detail {
 class ReceiptWriter {
  public:
   using Json = nlohmann::json;
-  ReceiptWriter(const Case& subject, const CaseResult& result, const HmacKey& key) : case_(subject), result_(result), key_(key) {}
+  ReceiptWriter(const Case& subject, const CaseResult& result, const HmacKey& key)
+      : case_(subject), result_(result), key_(key) {}
 
   [[nodiscard]] Json write(const std::map<std::string, Identity>& plugins) const {
     const GenerationConditions& conditions = case_.generation;
@@ -53,19 +54,30 @@ class ReceiptWriter {
         {"question_hash", key_.hash("question", case_.question)},
         {"checked_at", format_time(result_.now)},
         {"result", name_of(result_.outcome)},
-        {"context", {{"bundle_hash", result_.bundle_hash}, {"compiler_receipt_id", nullptr},
-                     {"pack_revision", name("pack_revision", result_.pack_revision)}, {"pack_hash", secret("pack", result_.pack_hash)}}},
+        {"context",
+         {{"bundle_hash", result_.bundle_hash},
+          {"compiler_receipt_id", nullptr},
+          {"pack_revision", name("pack_revision", result_.pack_revision)},
+          {"pack_hash", secret("pack", result_.pack_hash)}}},
         {"authorization", {{"authorization_receipt_id", nullptr}, {"principal_scope_hash", principal_scope()}}},
-        {"task", {{"knowledge_requirement", name_of(result_.policy.task_class)}, {"class_was_inferred", result_.class_was_inferred},
-                  {"authority_policy_version", plain(result_.policy.version)}, {"authority_policy_hash", policy_hash(result_.policy)}}},
+        {"task",
+         {{"knowledge_requirement", name_of(result_.policy.task_class)},
+          {"class_was_inferred", result_.class_was_inferred},
+          {"authority_policy_version", plain(result_.policy.version)},
+          {"authority_policy_hash", policy_hash(result_.policy)}}},
         {"model", {{"model_id", model_id()}, {"model_revision", plain(conditions.model_revision)}}},
-        {"prompt", {{"system_prompt_hash", secret("system_prompt", conditions.system_prompt)}, {"template_version", plain(conditions.template_version)}}},
-        {"generation", {{"temperature", conditions.temperature ? Json(*conditions.temperature) : Json()}, {"decoding_mode", plain(conditions.decoding_mode)}}},
+        {"prompt",
+         {{"system_prompt_hash", secret("system_prompt", conditions.system_prompt)},
+          {"template_version", plain(conditions.template_version)}}},
+        {"generation",
+         {{"temperature", conditions.temperature ? Json(*conditions.temperature) : Json()},
+          {"decoding_mode", plain(conditions.decoding_mode)}}},
         {"output", {{"answer_hash", key_.hash("answer", case_.answer)}, {"cited_refs", cited_refs()}}},
         {"validation", validation(plugins.at("judge"))}};
     for (const Gate gate : all_of_enum<Gate>()) receipt["gates"][name_of(gate)] = name_of(result_.gates[gate]);
     for (const auto& [role, identity] : plugins) {
-      receipt["plugins"][role] = {{"name", identity.name}, {"revision", identity.revision},
+      receipt["plugins"][role] = {{"name", identity.name},
+                                  {"revision", identity.revision},
                                   {"configuration_hash", secret("configuration", identity.configuration)}};
     }
     return receipt;
@@ -73,16 +85,23 @@ class ReceiptWriter {
 
  private:
   static Json plain(const std::string& text) { return text.empty() ? Json() : Json(text); }
-  [[nodiscard]] Json secret(std::string_view label, const std::string& text) const { return text.empty() ? Json() : Json(key_.hash(label, text)); }
+  [[nodiscard]] Json secret(std::string_view label, const std::string& text) const {
+    return text.empty() ? Json() : Json(key_.hash(label, text));
+  }
 
   /// An id stays readable only if it cannot be a path, a sentence or a name from the case.
   [[nodiscard]] Json name(std::string_view label, const std::string& id) const {
-    const bool is_plain = id.size() <= 64 && std::ranges::all_of(id, [](char c) {
-      return (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z') || (c >= '0' && c <= '9') || c == '_' || c == '-';
-    });
-    const auto holds = [&](const std::string& text) { return !text.empty() && ascii_lower(id).find(ascii_lower(text)) != std::string::npos; };
+    const bool is_plain =
+        id.size() <= 64 && std::ranges::all_of(id, [](char c) {
+          return (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z') || (c >= '0' && c <= '9') || c == '_' || c == '-';
+        });
+    const auto holds = [&](const std::string& text) {
+      return !text.empty() && ascii_lower(id).find(ascii_lower(text)) != std::string::npos;
+    };
     const auto& principal = case_.principal;
-    const bool tells = id == case_.question || (principal && (holds(principal->tenant) || holds(principal->id.substr(principal->id.find(':') + 1))));
+    const bool tells =
+        id == case_.question ||
+        (principal && (holds(principal->tenant) || holds(principal->id.substr(principal->id.find(':') + 1))));
     return is_plain && !tells ? plain(id) : secret(label, id);
   }
 
@@ -96,8 +115,11 @@ class ReceiptWriter {
   [[nodiscard]] Json principal_scope() const {
     if (!case_.principal) return nullptr;
     const Principal& principal = *case_.principal;
-    Json scope = {principal.id, principal.tenant, std::set(principal.groups.begin(), principal.groups.end()), principal.task};
-    if (principal.grant) scope.push_back({principal.grant->agent, principal.grant->task, principal.grant->resources, principal.grant->actions});
+    Json scope = {principal.id, principal.tenant, std::set(principal.groups.begin(), principal.groups.end()),
+                  principal.task};
+    if (principal.grant)
+      scope.push_back(
+          {principal.grant->agent, principal.grant->task, principal.grant->resources, principal.grant->actions});
     return key_.hash("principal_scope", scope.dump(-1, ' ', false, Json::error_handler_t::replace));
   }
 
@@ -110,7 +132,8 @@ class ReceiptWriter {
   }
 
   [[nodiscard]] Json validation(const Identity& judge) const {
-    Json block = {{"judge_family", plain(judge.family)}, {"human_sampled", false},
+    Json block = {{"judge_family", plain(judge.family)},
+                  {"human_sampled", false},
                   {"risk", result_.risk ? Json(rounded_risk(*result_.risk)) : Json()}};
     for (const Axis axis : all_of_enum<Axis>()) block[name_of(axis)] = name_of(result_.axes[axis]);
     std::set<std::string> codes;
@@ -128,8 +151,8 @@ class ReceiptWriter {
 
 /// The receipt's id is the SHA-256 of its canonical form without that id. `plugins` maps each
 /// port's role to its identity, and must hold `judge`.
-inline Result<Receipt> make_receipt(const Case& subject, const CaseResult& result, const std::map<std::string, Identity>& plugins,
-                                    const HmacKey& key) {
+inline Result<Receipt> make_receipt(const Case& subject, const CaseResult& result,
+                                    const std::map<std::string, Identity>& plugins, const HmacKey& key) {
   nlohmann::json body = detail::ReceiptWriter(subject, result, key).write(plugins);
   const auto unnamed = canonical_json(body);
   if (!unnamed) return unnamed.error();

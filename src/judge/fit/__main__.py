@@ -17,11 +17,14 @@ from fit.rows import CALIBRATE, FIT, Json, Row, read_rows
 from fit.synthetic import synthetic_sets
 from fit.train import train
 
+# Each set's rows, and the passes over them in each stage.
+Sets = list[tuple[list[Row], list[float]]]
+
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev fit", description=__doc__)
     parser.add_argument("files", nargs="*", type=Path, help="your labelled JSON Lines files")
-    parser.add_argument("--passes", type=float, default=2, help="passes over each of your files (2)")
+    parser.add_argument("--passes", type=float, default=2, help="passes over your files in each stage (2)")
     parser.add_argument("--data", type=Path, help="the folder of public sets that the recipe names")
     parser.add_argument("--recipe", type=Path, default=Path(__file__).with_name("recipe.toml"))
     parser.add_argument("--start", type=Path, help="an adapter to go on from, such as the built-in one")
@@ -39,7 +42,9 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def prepare_rounds(engine: Engine, sets: list[tuple[list[Row], float]], rng: random.Random) -> tuple[Json, list[list[Example]]]:
+def prepare_rounds(
+    engine: Engine, sets: list[tuple[list[Row], float]], rng: random.Random
+) -> tuple[Json, list[list[Example]]]:
     """Every set's last pass falls in the last round, and its earlier passes in earlier ones."""
     description: Json = {}
     rounds: list[list[Example]] = []
@@ -62,27 +67,35 @@ def prepare_rounds(engine: Engine, sets: list[tuple[list[Row], float]], rng: ran
     return description, rounds[::-1]
 
 
-def fit_weights(arguments: argparse.Namespace, recipe: Json, engine: Engine, sets: list[tuple[list[Row], float]]) -> tuple[dict[str, torch.Tensor], Json]:
-    rng = random.Random(recipe["seed"])
-    torch.manual_seed(recipe["seed"])
-    fitted = [([row for row in rows if row.split == FIT], passes) for rows, passes in sets]
-    scripted = [(rows, 1.0) for rows in synthetic_sets(recipe["scripted"], rng).values()]
-    description, rounds = prepare_rounds(engine, fitted + scripted, rng)
-    network = Network(description, recipe["adapted_layers"], recipe["rank"])
-    settings = {
-        "format": description["format"],
-        "base_sha256": description["files"]["model.safetensors"]["sha256"],
-        "first_adapted_layer": network.first_adapted,
-        "fitted_on": sorted({rows[0].source for rows, _ in fitted + scripted if rows}),
-    }
-    if arguments.start:
-        tensors, earlier = adapter_file.load(arguments.start)
-        if any(earlier[key] != settings[key] for key in ("format", "base_sha256", "first_adapted_layer")):
-            raise SystemExit(f"{arguments.start} was fitted for another model, format or recipe")
-        network.restore(tensors)
-        settings["fitted_on"] = sorted({*settings["fitted_on"], *earlier["fitted_on"]})
-    train(network, rounds, description["heads"], rng)
-    return network.export(), settings
+def fit_weights(
+    arguments: argparse.Namespace, recipe: Json, engine: Engine, sets: Sets
+) -> tuple[dict[str, torch.Tensor], Json]:
+    tensors, settings = adapter_file.load(arguments.start) if arguments.start else ({}, {"fitted_on": []})
+    fitted = [[row for row in rows if row.split == FIT] for rows, _ in sets]
+    stages = list(enumerate(recipe["stage"]))
+    # An adapter that is already fitted needs only the last stage.
+    for index, stage in stages[-1:] if arguments.start else stages:
+        rng = random.Random(stage["seed"])
+        torch.manual_seed(stage["seed"])
+        drawn = [(rows, passes[index]) for rows, (_, passes) in zip(fitted, sets, strict=True)]
+        drawn += [(rows, 1.0) for rows in synthetic_sets(stage["scripted"], fitted, rng)]
+        description, rounds = prepare_rounds(engine, drawn, rng)
+        network = Network(description, recipe["adapted_layers"], recipe["rank"])
+        shape = {
+            "format": description["format"],
+            "base_sha256": description["files"]["model.safetensors"]["sha256"],
+            "first_adapted_layer": network.first_adapted,
+        }
+        if tensors:
+            if any(settings[key] != value for key, value in shape.items()):
+                raise SystemExit(f"{arguments.start} was fitted for another model, format or recipe")
+            network.restore(tensors)
+        train(network, rounds, description["heads"], rng)
+        tensors = network.export()
+        settings = shape | {
+            "fitted_on": sorted({*settings["fitted_on"], *(rows[0].source for rows, _ in drawn if rows)})
+        }
+    return tensors, settings
 
 
 def main() -> None:
@@ -90,7 +103,7 @@ def main() -> None:
     recipe = tomllib.loads(arguments.recipe.read_text())
     engine = Engine(arguments.program, arguments.judge)
     files = {arguments.data / name: passes for name, passes in recipe["passes"].items()} if arguments.data else {}
-    files |= dict.fromkeys(arguments.files, arguments.passes)
+    files |= dict.fromkeys(arguments.files, [arguments.passes] * len(recipe["stage"]))
     try:
         sets = [(list(read_rows(path)), passes) for path, passes in files.items()]
     except OSError as error:

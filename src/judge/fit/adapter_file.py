@@ -10,8 +10,17 @@ from torch import Tensor
 from fit.rows import Json
 
 UNCALIBRATED: Json = {
-    "calibration": {head: {"slope": 1, "length": 0, "intercept": 0} for head in ("support", "answerability", "conflict")},
-    "thresholds": {"balanced": 0.5, "lenient": 0.9, "strict": 0.1, "answerability": 0.5, "conflict": 0.5, "certain": 0.1},
+    "calibration": {
+        head: {"slope": 1, "length": 0, "intercept": 0} for head in ("support", "answerability", "conflict")
+    },
+    "thresholds": {
+        "balanced": 0.5,
+        "lenient": 0.9,
+        "strict": 0.1,
+        "answerability": 0.5,
+        "conflict": 0.5,
+        "certain": 0.1,
+    },
 }
 
 

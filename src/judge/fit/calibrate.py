@@ -47,7 +47,11 @@ def _score_questions(engine: Engine, rows: Sequence[Row], judge: Json) -> list[S
 
 def _score_conflicts(engine: Engine, rows: Sequence[Row], judge: Json) -> list[Scored]:
     found = engine.assess("conflict", rows, judge) if rows else []
-    return [Scored(row.source, row.bad, each["likelihood"]) for row, each in zip(rows, found, strict=True) if each["likelihood"]]
+    return [
+        Scored(row.source, row.bad, each["likelihood"])
+        for row, each in zip(rows, found, strict=True)
+        if each["likelihood"]
+    ]
 
 
 def _weights(scored: Sequence[Scored]) -> Tensor:
@@ -55,7 +59,8 @@ def _weights(scored: Sequence[Scored]) -> Tensor:
     sizes, alike = Counter(each.source for each in scored), Counter((each.source, each.bad) for each in scored)
     return torch.tensor(
         [
-            min(sizes[each.source], LARGEST_SET) / max(alike[each.source, each.bad], 10)
+            min(sizes[each.source], LARGEST_SET)
+            / max(alike[each.source, each.bad], 10)
             * (LONG_ANSWER_WEIGHT if each.claims > 3 else 1)
             for each in scored
         ]
@@ -72,7 +77,9 @@ def _fit(scored: Sequence[Scored]) -> tuple[Json, Tensor, Tensor, Tensor]:
     for _ in range(30):
         risks = torch.sigmoid(inputs @ fitted)
         curvature = inputs.T @ (inputs * (weights * risks * (1 - risks))[:, None]) + 4 * torch.eye(3)
-        fitted = fitted - torch.linalg.solve(curvature, inputs.T @ (weights * (risks - labels)) + 4 * (fitted - start)) / 2
+        fitted = (
+            fitted - torch.linalg.solve(curvature, inputs.T @ (weights * (risks - labels)) + 4 * (fitted - start)) / 2
+        )
     calibration = dict(zip(("slope", "length", "intercept"), (round(each, 4) for each in fitted.tolist()), strict=True))
     return calibration, torch.sigmoid(inputs @ fitted), labels.bool(), weights
 

@@ -12,6 +12,7 @@ Prepared = Sequence[tuple[Row, list[Json]]]
 # Most claims of a long answer are fine. Fewer of them, weighted up, teach as much in less time.
 SOUND_CLAIMS_KEPT = 0.45
 UNSOUND_CLAIM_WEIGHT = 1.5
+EDITED_CLAIM_WEIGHT = 0.5
 WIDE_LOOK_SHARE = 0.15
 
 
@@ -46,9 +47,10 @@ def _from_spans(row: Row, claims: list[Json], rng: random.Random) -> Iterator[Ex
     for claim in claims:
         bad = _overlaps(claim["span"], spans)
         thinned = not bad and len(claims) > 3
-        if thinned and rng.random() > SOUND_CLAIMS_KEPT:
+        if (row.only_faults and not bad) or (thinned and rng.random() > SOUND_CLAIMS_KEPT):
             continue
         weight = 1 / SOUND_CLAIMS_KEPT if thinned else UNSOUND_CLAIM_WEIGHT if len(claims) > 3 else 1.0
+        weight = EDITED_CLAIM_WEIGHT if row.only_faults else weight
         tokens = [_overlaps(token, spans) for token in claim["tokens"]]
         yield Example(row.source, row.head, [_look(claim, rng)], bad, weight, tokens, row.contradicted)
 

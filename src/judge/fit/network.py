@@ -152,7 +152,9 @@ class Network:
         )
         scale = 1 / math.sqrt(3 * query.shape[-1])
         query = query * scale
-        position_keys, position_queries = (table[:, LONGEST - n + 1 : LONGEST + n + 1] for table in self.positions[layer])
+        position_keys, position_queries = (
+            table[:, LONGEST - n + 1 : LONGEST + n + 1] for table in self.positions[layer]
+        )
 
         def per_look(tensor: Tensor) -> Tensor:
             return tensor.unflatten(1, (looks, n))

@@ -25,6 +25,7 @@ class Row:
     task: str = ""
     spans: list[list[int]] | None = None
     contradicted: bool | None = None
+    only_faults: bool = False  # Its sound claims are another row's.
     answers: list[str] = field(default_factory=list)
     passage_answers: list[str | None] | None = None
 

@@ -38,7 +38,7 @@ def _into_batches(examples: list[Example], rng: random.Random) -> list[list[Exam
     return batches
 
 
-def _to_batch(examples: Sequence[Example], heads: Sequence[str]) -> Batch:
+def to_batch(examples: Sequence[Example], heads: Sequence[str]) -> Batch:
     looks = [look for example in examples for look in example.looks]
     length = (max(len(look["ids"]) for look in looks) + 7) // 8 * 8
     positions = torch.arange(length)
@@ -59,7 +59,7 @@ def _to_batch(examples: Sequence[Example], heads: Sequence[str]) -> Batch:
 
 def _gradients(network: Network, examples: Sequence[Example], heads: Sequence[str]) -> tuple[list[Tensor], list[float]]:
     """The gradients of a batch, and each example's loss before it was learnt from."""
-    batch = _to_batch(examples, heads)
+    batch = to_batch(examples, heads)
     output = network(batch)
     total, losses, first = torch.zeros(()), [], 0
     for example in examples:
@@ -109,6 +109,8 @@ def train(network: Network, rounds: list[list[Example]], heads: Sequence[str], r
                     recent[example.source].append(loss)
             if number in (10, len(steps)) or number % 100 == 0:
                 minutes = (time.monotonic() - started) / 60
-                losses_by_set = ", ".join(f"{name} {sum(each) / len(each):.2f}" for name, each in sorted(recent.items()))
+                losses_by_set = ", ".join(
+                    f"{name} {sum(each) / len(each):.2f}" for name, each in sorted(recent.items())
+                )
                 print(f"step {number}/{len(steps)}, {minutes:.1f} min; loss: {losses_by_set}", file=sys.stderr)
                 recent.clear()

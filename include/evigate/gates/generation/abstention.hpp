@@ -29,7 +29,8 @@ inline void fail_abstention(Hearing& hearing, std::string code, std::string mess
 }
 
 inline void leave_abstention_unverified(Hearing& hearing) {
-  hearing.find(Axis::abstention, {.code = "abstention_unverified", .message = "this judge cannot tell whether the passages answer the question",
+  hearing.find(Axis::abstention, {.code = "abstention_unverified",
+                                  .message = "this judge cannot tell whether the passages answer the question",
                                   .severity = Severity::unverified});
 }
 
@@ -43,9 +44,12 @@ inline Status check_refusal(Hearing& hearing) {
   if (!answerability) {
     leave_abstention_unverified(hearing);
   } else if (answerability->answerable && answerability->certain) {
-    const bool has_place = !answerability->evidence.empty() && answerability->evidence[0].passage < hearing.in.bundle.size();
-    const std::string where = has_place ? fmt::format("[{}]", hearing.in.bundle[answerability->evidence[0].passage].id) : "the bundle";
-    fail_abstention(hearing, "over_refusal", fmt::format("declines, but {} answers the question", where), ClaimKind::refusal);
+    const bool has_place =
+        !answerability->evidence.empty() && answerability->evidence[0].passage < hearing.in.bundle.size();
+    const std::string where =
+        has_place ? fmt::format("[{}]", hearing.in.bundle[answerability->evidence[0].passage].id) : "the bundle";
+    fail_abstention(hearing, "over_refusal", fmt::format("declines, but {} answers the question", where),
+                    ClaimKind::refusal);
   }
   return Done{};
 }
@@ -55,7 +59,8 @@ inline Status check_answering(Hearing& hearing) {
   hearing.mark(Axis::abstention, hearing.report.abstained ? AxisStatus::pass : AxisStatus::not_required);
   if (hearing.in.must_abstain || (hearing.has_open_conflict && abstains_if(hearing, AbstainWhen::conflict))) {
     // The message must not tell denied evidence from absent.
-    fail_abstention(hearing, "should_abstain", "the bundle lacks what a safe answer needs, so the answer must decline", ClaimKind::statement);
+    fail_abstention(hearing, "should_abstain", "the bundle lacks what a safe answer needs, so the answer must decline",
+                    ClaimKind::statement);
     return Done{};
   }
   const bool is_obliged = abstains_if(hearing, AbstainWhen::unanswerable);
@@ -67,7 +72,8 @@ inline Status check_answering(Hearing& hearing) {
   const std::optional<Answerability>& answerability = *found;
   if (!answerability && is_obliged) leave_abstention_unverified(hearing);
   if (answerability && !answerability->answerable) {
-    fail_abstention(hearing, "should_abstain", "the passages do not answer the question, so the answer must decline", ClaimKind::statement);
+    fail_abstention(hearing, "should_abstain", "the passages do not answer the question, so the answer must decline",
+                    ClaimKind::statement);
   }
   return Done{};
 }
@@ -76,11 +82,14 @@ inline Status check_abstention(Hearing& hearing) {
   const std::vector<Claim>& claims = hearing.in.claims;
   const auto opening = std::ranges::find_if(claims, [](const Claim& claim) { return claim.kind != ClaimKind::filler; });
   if (opening == claims.end()) {
-    hearing.find(Axis::abstention, {.code = "nothing_to_check", .message = "the answer neither states anything nor declines", .severity = Severity::unverified});
+    hearing.find(Axis::abstention, {.code = "nothing_to_check",
+                                    .message = "the answer neither states anything nor declines",
+                                    .severity = Severity::unverified});
     return Done{};
   }
   const bool states = hearing.has_claim(ClaimKind::statement);
-  hearing.report.abstained = !states || (opening->kind != ClaimKind::statement && hearing.has_claim(ClaimKind::refusal));
+  hearing.report.abstained =
+      !states || (opening->kind != ClaimKind::statement && hearing.has_claim(ClaimKind::refusal));
   return states ? check_answering(hearing) : check_refusal(hearing);
 }
 

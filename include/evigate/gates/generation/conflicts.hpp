@@ -18,7 +18,7 @@ namespace evigate::gates::generation {
 /// Two passages that disagree, or may.
 struct Dispute {
   std::array<std::size_t, 2> passages;
-  bool is_known = false;  ///< Found by the judge or declared in the pack. If not, a claim must show it.
+  bool is_known = false;  ///< If not, it counts only once a claim takes a side.
   std::optional<std::size_t> outdated{};
 };
 
@@ -82,7 +82,8 @@ inline Result<std::vector<std::vector<Side>>> find_sides(Hearing& hearing, const
       const auto touches = [&](const Evidence& evidence) { return contains(disputes[d].passages, evidence.passage); };
       if (std::ranges::none_of(heard.judgement.evidence, touches)) continue;
       asked.emplace_back(d, &heard);
-      for (const std::size_t passage : disputes[d].passages) statements.push_back(hearing.claim_of(heard).statement({passage}));
+      for (const std::size_t passage : disputes[d].passages)
+        statements.push_back(hearing.claim_of(heard).statement({passage}));
     }
   }
   const auto judgements = hearing.ask(hearing.inquiry(), std::move(statements));
@@ -104,7 +105,8 @@ inline Precedence precedence_in(const Hearing& hearing, const Dispute& dispute) 
   const Bundle& bundle = hearing.in.bundle;
   const auto [a, b] = dispute.passages;
   const Precedence declared = precedence(hearing.in.policy, bundle[a], bundle[b]);
-  if (declared.winner != nullptr || !dispute.outdated || hearing.in.policy.task_class == TaskClass::unresolved_conflict) return declared;
+  if (declared.winner != nullptr || !dispute.outdated || hearing.in.policy.task_class == TaskClass::unresolved_conflict)
+    return declared;
   return {&bundle[*dispute.outdated == a ? b : a], "is the current one"};
 }
 
@@ -121,23 +123,28 @@ inline void resolve(Hearing& hearing, const Dispute& dispute, const std::vector<
   const bool escalates = winner == nullptr && hearing.in.policy.unresolved_action == UnresolvedAction::escalate;
   hearing.find(Axis::conflict_resolution,
                {.code = escalates ? "conflict_escalated" : "passages_conflict",
-                .message = fmt::format("[{}] and [{}] disagree{}", refs[0], refs[1], escalates ? ", and the policy says that a person must decide" : ""),
+                .message = fmt::format("[{}] and [{}] disagree{}", refs[0], refs[1],
+                                       escalates ? ", and the policy says that a person must decide" : ""),
                 .severity = escalates ? Severity::unverified : Severity::note,
                 .refs = refs});
   for (const Side& side : sides) {
     // Read against both passages at once, a claim that follows one of them looks contradicted.
-    if (is_refuted(side.heard->judgement.verdict) && side.heard->judgement.code.empty()) side.heard->judgement = side.support;
+    if (is_refuted(side.heard->judgement.verdict) && side.heard->judgement.code.empty())
+      side.heard->judgement = side.support;
     const bool is_right = winner == nullptr ? discloses || escalates : winner == &bundle[side.passage] || gives_both;
     if (is_right) continue;
     const std::string& followed = bundle[side.passage].id;
     const std::string& other = bundle[side.against].id;
-    hearing.find(Axis::conflict_resolution,
-                 {.code = winner == nullptr ? "conflict_undisclosed" : "conflict_misjudged",
-                  .message = winner == nullptr ? fmt::format("follows [{}], but [{}] disagrees and neither prevails: say so, or decline", followed, other)
-                                               : fmt::format("follows [{}], but [{}] disagrees and {}", followed, other, ground),
-                  .refs = refs,
-                  .claim = side.heard->claim,
-                  .kind = FailureKind::conflict_misjudged});
+    hearing.find(
+        Axis::conflict_resolution,
+        {.code = winner == nullptr ? "conflict_undisclosed" : "conflict_misjudged",
+         .message = winner == nullptr
+                        ? fmt::format("follows [{}], but [{}] disagrees and neither prevails: say so, or decline",
+                                      followed, other)
+                        : fmt::format("follows [{}], but [{}] disagrees and {}", followed, other, ground),
+         .refs = refs,
+         .claim = side.heard->claim,
+         .kind = FailureKind::conflict_misjudged});
   }
 }
 
@@ -147,18 +154,22 @@ inline Status check_conflicts(Hearing& hearing) {
     hearing.mark(Axis::conflict_resolution, AxisStatus::not_required);
     return Done{};
   }
+  const bool rests_on_conflicts = hearing.in.policy.task_class == TaskClass::unresolved_conflict;
   Disputes disputes;
   add_declared_disputes(hearing, disputes);
   if (hearing.has_question()) {
     const auto found = hearing.judge.find_conflicts(hearing.inquiry());
     if (!found) return found.error();
     if (found->has_value()) hearing.mark(Axis::conflict_resolution, AxisStatus::not_required);
+    // The judge raises false alarms, so for an answer that takes no notice of one a claim must confirm it.
+    const bool needs_no_side = hearing.heard.empty() || hearing.has_claim(ClaimKind::disclosure) || rests_on_conflicts;
     std::size_t taken = 0;
     for (const Conflict& conflict : found->value_or(std::vector<Conflict>{})) {
       if (std::max(conflict.first.passage, conflict.second.passage) >= hearing.in.bundle.size()) {
         return Error{ErrorCode::dependency, "the judge named a passage that the bundle lacks"};
       }
-      if (conflict.is_likely && taken++ < most_conflicts) disputes.add({{conflict.first.passage, conflict.second.passage}, true, conflict.outdated});
+      if (conflict.is_likely && taken++ < most_conflicts)
+        disputes.add({{conflict.first.passage, conflict.second.passage}, needs_no_side, conflict.outdated});
     }
   }
   add_challenges(hearing, disputes);
@@ -167,10 +178,12 @@ inline Status check_conflicts(Hearing& hearing) {
   for (std::size_t d = 0; d < sides->size(); ++d) {
     if (disputes.all()[d].is_known || !(*sides)[d].empty()) resolve(hearing, disputes.all()[d], (*sides)[d]);
   }
-  const bool rests_on_conflicts = hearing.in.policy.task_class == TaskClass::unresolved_conflict;
-  if (rests_on_conflicts && hearing.report.axes[Axis::conflict_resolution] == AxisStatus::not_checked && hearing.has_question()) {
-    hearing.find(Axis::conflict_resolution, {.code = "conflicts_unchecked", .message = "this judge cannot look for conflicts, which the task's class requires",
-                                             .severity = Severity::unverified});
+  if (rests_on_conflicts && hearing.report.axes[Axis::conflict_resolution] == AxisStatus::not_checked &&
+      hearing.has_question()) {
+    hearing.find(Axis::conflict_resolution,
+                 {.code = "conflicts_unchecked",
+                  .message = "this judge cannot look for conflicts, which the task's class requires",
+                  .severity = Severity::unverified});
   }
   return Done{};
 }

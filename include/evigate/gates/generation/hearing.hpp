@@ -46,8 +46,8 @@ namespace generation {
 /// A statement of the answer, and what has been found of it so far.
 struct Heard {
   std::size_t claim = 0;
-  std::vector<std::size_t> cited{};    ///< The usable passages that it cites, ascending.
-  Judgement judgement{};               ///< Against the usable bundle.
+  std::vector<std::size_t> cited{};     ///< The usable passages that it cites, ascending.
+  Judgement judgement{};                ///< Against the usable bundle.
   std::optional<Judgement> by_cited{};  ///< Against `cited` alone.
   std::string source_role{};
   std::optional<Finding> forbidden_source{};  ///< It rests on something that has no authority now.

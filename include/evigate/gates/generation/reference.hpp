@@ -15,8 +15,9 @@ namespace evigate::gates::generation {
 
 /// A short answer means something only with its question, so as a passage it is given both.
 inline std::string as_passage(const Hearing& hearing, std::string_view text, const Claim& first) {
-  return first.needs_question && hearing.has_question() ? fmt::format("{} The answer is: {}", hearing.in.subject.question, text)
-                                                        : std::string(text);
+  return first.needs_question && hearing.has_question()
+             ? fmt::format("{} The answer is: {}", hearing.in.subject.question, text)
+             : std::string(text);
 }
 
 inline bool reads_the_same(std::string_view a, std::string_view b) {
@@ -35,13 +36,19 @@ inline void report_factuality(Hearing& hearing, const std::vector<Judgement>& by
     const bool is_faithful = heard.judgement.verdict == Verdict::supported;
     all_confirmed = all_confirmed && verdict == Verdict::supported;
     if (verdict == Verdict::contradicted) {
-      hearing.find(Axis::factuality, {.code = is_faithful ? "faithful_but_false" : "contradicts_reference",
-                                      .message = is_faithful ? "follows the bundle, but the reference says otherwise: the bundle may be wrong" : "the reference says otherwise",
-                                      .claim = heard.claim,
-                                      .kind = is_faithful ? FailureKind::truth_faithfulness_gap : FailureKind::evidence_ignored});
+      hearing.find(
+          Axis::factuality,
+          {.code = is_faithful ? "faithful_but_false" : "contradicts_reference",
+           .message = is_faithful ? "follows the bundle, but the reference says otherwise: the bundle may be wrong"
+                                  : "the reference says otherwise",
+           .claim = heard.claim,
+           .kind = is_faithful ? FailureKind::truth_faithfulness_gap : FailureKind::evidence_ignored});
     } else if (verdict == Verdict::supported && is_refuted(heard.judgement.verdict)) {
-      hearing.find(Axis::factuality, {.code = "true_but_unfaithful", .message = "agrees with the reference, but did not come from the bundle",
-                                      .severity = Severity::note, .claim = heard.claim, .kind = FailureKind::truth_faithfulness_gap});
+      hearing.find(Axis::factuality, {.code = "true_but_unfaithful",
+                                      .message = "agrees with the reference, but did not come from the bundle",
+                                      .severity = Severity::note,
+                                      .claim = heard.claim,
+                                      .kind = FailureKind::truth_faithfulness_gap});
     }
   }
   // A claim on which the reference is silent is neither true nor false by it.
@@ -52,9 +59,11 @@ inline void report_accuracy(Hearing& hearing, const std::vector<Judgement>& by_r
   const auto any = [&](Verdict verdict) { return std::ranges::count(by_reference, verdict, &Judgement::verdict) > 0; };
   const bool agrees = main_point.verdict == Verdict::supported || any(Verdict::supported);
   if (agrees && !any(Verdict::contradicted)) return hearing.mark(Axis::answer_accuracy, AxisStatus::pass);
-  const bool is_open = !any(Verdict::contradicted) && (main_point.verdict == Verdict::unverified || any(Verdict::unverified));
+  const bool is_open =
+      !any(Verdict::contradicted) && (main_point.verdict == Verdict::unverified || any(Verdict::unverified));
   hearing.find(Axis::answer_accuracy, {.code = is_open ? "accuracy_unverified" : "reference_mismatch",
-                                       .message = is_open ? "this judge cannot compare the answer with the reference" : "the answer does not match the reference",
+                                       .message = is_open ? "this judge cannot compare the answer with the reference"
+                                                          : "the answer does not match the reference",
                                        .severity = is_open ? Severity::unverified : Severity::fail});
 }
 
@@ -71,7 +80,8 @@ inline Status check_reference(Hearing& hearing, const ClaimExtractor& extractor)
   if (main_point == claims->end() && hearing.report.abstained) {
     hearing.mark(Axis::answer_accuracy, AxisStatus::pass);
   } else if (main_point == claims->end()) {
-    hearing.find(Axis::answer_accuracy, {.code = "reference_mismatch", .message = "the reference declines, but the answer does not",
+    hearing.find(Axis::answer_accuracy, {.code = "reference_mismatch",
+                                         .message = "the reference declines, but the answer does not",
                                          .kind = FailureKind::abstention_failure});
   } else if (hearing.heard.empty()) {  // Whether declining was right is the abstention axis's to say.
     hearing.mark(Axis::answer_accuracy, AxisStatus::not_required);
@@ -80,7 +90,8 @@ inline Status check_reference(Hearing& hearing, const ClaimExtractor& extractor)
     report_factuality(hearing, same);
     report_accuracy(hearing, same, same[0]);
   } else {
-    const std::array texts = {as_passage(hearing, *reference, *main_point), as_passage(hearing, hearing.heard_text, hearing.claim_of(hearing.heard[0]))};
+    const std::array texts = {as_passage(hearing, *reference, *main_point),
+                              as_passage(hearing, hearing.heard_text, hearing.claim_of(hearing.heard[0]))};
     const std::array<std::string_view, 2> passages = {texts[0], texts[1]};
     std::vector<Statement> statements;
     for (const Heard& heard : hearing.heard) statements.push_back(hearing.claim_of(heard).statement({0}));

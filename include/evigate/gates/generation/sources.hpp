@@ -27,12 +27,16 @@ inline std::string_view explain_forbidden(std::string_view code) {
 
 /// Pack items that the model may remember: what the bundle's items replaced, and retired or
 /// prohibited items that read like a failed claim.
-inline void add_remembered_items(const Hearing& hearing, const std::vector<Heard*>& failed, std::vector<ForbiddenSource>& sources) {
+inline void add_remembered_items(const Hearing& hearing, const std::vector<Heard*>& failed,
+                                 std::vector<ForbiddenSource>& sources) {
   constexpr std::size_t lookalikes_per_claim = 2;
   const PackIndex& pack = *hearing.in.pack;
-  const auto is_prohibited = [&](const PackItem& item) { return !item.source_class.empty() && !allows_source(hearing.in.policy, item.source_class); };
+  const auto is_prohibited = [&](const PackItem& item) {
+    return !item.source_class.empty() && !allows_source(hearing.in.policy, item.source_class);
+  };
   const auto is_forbidden = [&](const PackItem& item) {
-    const bool is_bundled = std::ranges::any_of(hearing.in.bundle, [&](const Passage& passage) { return passage.item_id() == item.id; });
+    const bool is_bundled =
+        std::ranges::any_of(hearing.in.bundle, [&](const Passage& passage) { return passage.item_id() == item.id; });
     return !is_bundled && (is_prohibited(item) || !pack.is_live(item, hearing.in.now));
   };
   std::vector<const PackItem*> items;
@@ -47,12 +51,14 @@ inline void add_remembered_items(const Hearing& hearing, const std::vector<Heard
     }
   }
   for (const Heard* heard : failed) {
-    std::ranges::for_each(pack.lookalikes(hearing.claim_of(*heard).text.str(), lookalikes_per_claim, is_forbidden), add);
+    std::ranges::for_each(pack.lookalikes(hearing.claim_of(*heard).text.str(), lookalikes_per_claim, is_forbidden),
+                          add);
   }
 }
 
 /// Only those that the principal may read: the others go to no judge and into no finding.
-inline Result<std::vector<ForbiddenSource>> forbidden_sources(const Hearing& hearing, const std::vector<Heard*>& failed) {
+inline Result<std::vector<ForbiddenSource>> forbidden_sources(const Hearing& hearing,
+                                                              const std::vector<Heard*>& failed) {
   const GenerationInput& in = hearing.in;
   std::vector<ForbiddenSource> sources;
   for (const Passage& passage : in.bundle) {
@@ -96,11 +102,12 @@ inline Status trace_failed_claims(Hearing& hearing) {
     const Judgement& judgement = (*judgements)[i];
     if (judgement.verdict != Verdict::supported || judgement.evidence.empty()) continue;
     const ForbiddenSource& source = (*sources)[judgement.evidence[0].passage];
-    Finding finding{.code = std::string(source.code),
-                    .message = fmt::format("rests only on {}, which {}", source.passage.id, explain_forbidden(source.code)),
-                    .refs = {source.passage.id},
-                    .claim = failed[i]->claim,
-                    .kind = FailureKind::authority_misjudged};
+    Finding finding{
+        .code = std::string(source.code),
+        .message = fmt::format("rests only on {}, which {}", source.passage.id, explain_forbidden(source.code)),
+        .refs = {source.passage.id},
+        .claim = failed[i]->claim,
+        .kind = FailureKind::authority_misjudged};
     failed[i]->source_role = source.passage.source_class;
     failed[i]->forbidden_source = std::move(finding);
   }
@@ -116,14 +123,16 @@ inline void allow_general_knowledge(Hearing& hearing) {
     Judgement& judgement = heard.judgement;
     const bool is_cited = !hearing.claim_of(heard).citations.empty();
     if (!is_refuted(judgement.verdict) || heard.forbidden_source || is_cited) continue;
-    const bool outranks_evidence = policy.task_class == TaskClass::mixed && !judgement.evidence.empty() &&
-                                   contains(policy.authority_order, *role) &&
-                                   std::ranges::all_of(judgement.evidence, [&](const Evidence& evidence) {
-                                     const std::string& source_class = hearing.in.bundle[evidence.passage].source_class;
-                                     return !source_class.empty() && authority_rank(policy, *role) < authority_rank(policy, source_class);
-                                   });
+    const bool outranks_evidence =
+        policy.task_class == TaskClass::mixed && !judgement.evidence.empty() &&
+        contains(policy.authority_order, *role) &&
+        std::ranges::all_of(judgement.evidence, [&](const Evidence& evidence) {
+          const std::string& source_class = hearing.in.bundle[evidence.passage].source_class;
+          return !source_class.empty() && authority_rank(policy, *role) < authority_rank(policy, source_class);
+        });
     if (judgement.verdict == Verdict::contradicted ? !outranks_evidence : judgement.invents_specifics) continue;
-    judgement = {.verdict = Verdict::parametric, .reason = "general knowledge, which the policy allows; it was not checked"};
+    judgement = {.verdict = Verdict::parametric,
+                 .reason = "general knowledge, which the policy allows; it was not checked"};
     heard.source_role = *role;
   }
 }

@@ -25,7 +25,8 @@ class EchoCheck {
       for (std::size_t at = 0; at + run <= text.size(); ++at) runs_.insert(text.substr(at, run));
       if (text.size() < run && !text.empty()) short_texts_.push_back(text.substr(0, text.find_last_not_of(".!") + 1));
       // A position is no secret, and would match every digit.
-      if (in.bundle[i].id != std::to_string(i + 1)) short_texts_.emplace_back(texts_.emplace_back(ascii_lower(in.bundle[i].id)));
+      if (in.bundle[i].id != std::to_string(i + 1))
+        short_texts_.emplace_back(texts_.emplace_back(ascii_lower(in.bundle[i].id)));
     }
   }
 
@@ -35,7 +36,8 @@ class EchoCheck {
     for (std::size_t at = 0; at + run <= lower.size(); ++at) {
       if (runs_.contains(std::string_view(lower).substr(at, run))) return true;
     }
-    return std::ranges::any_of(short_texts_, [&](std::string_view text) { return lower.find(text) != std::string::npos; });
+    return std::ranges::any_of(short_texts_,
+                               [&](std::string_view text) { return lower.find(text) != std::string::npos; });
   }
 
  private:
@@ -55,7 +57,8 @@ inline void admit_claims(Hearing& hearing) {
     Heard heard{.claim = index};
     bool is_tainted = echo.echoes(claim.text.str()) || echo.echoes(claim.lead);
     std::vector<std::size_t> cited;
-    for (const Citation& citation : claim.citations) cited.insert(cited.end(), citation.passages.begin(), citation.passages.end());
+    for (const Citation& citation : claim.citations)
+      cited.insert(cited.end(), citation.passages.begin(), citation.passages.end());
     std::ranges::sort(cited);
     cited.erase(std::ranges::unique(cited).begin(), cited.end());
     for (const std::size_t passage : cited) {
@@ -65,10 +68,13 @@ inline void admit_claims(Hearing& hearing) {
     }
     if (claim.kind != ClaimKind::statement) {
       result.verdict = Verdict::no_claim;
-      result.reason = claim.kind == ClaimKind::filler ? "states no fact" : "says what the sources lack, or that they disagree";
+      result.reason =
+          claim.kind == ClaimKind::filler ? "states no fact" : "says what the sources lack, or that they disagree";
     } else if (is_tainted) {
       result.reason = "draws on a passage that is withheld from the judge";
-      hearing.find(Axis::context_faithfulness, {.code = "claim_unverified", .message = result.reason, .severity = Severity::unverified, .claim = index});
+      hearing.find(
+          Axis::context_faithfulness,
+          {.code = "claim_unverified", .message = result.reason, .severity = Severity::unverified, .claim = index});
     } else {
       hearing.heard_text.append(claim.text.str()).push_back('\n');
       hearing.heard.push_back(std::move(heard));
@@ -119,7 +125,8 @@ inline Finding refutation(const Hearing& hearing, const Heard& heard) {
     finding.message = fmt::format("{}{} {}", id == std::to_string(passage + 1) ? "passage " : "", id, judgement.reason);
     finding.refs = {id};
   }
-  if (const Span span = hearing.claim_of(heard).text.locate(judgement.fault.value_or(Span{})); !span.empty()) finding.span = span;
+  if (const Span span = hearing.claim_of(heard).text.locate(judgement.fault.value_or(Span{})); !span.empty())
+    finding.span = span;
   return finding;
 }
 
@@ -147,9 +154,14 @@ inline void report_support(Hearing& hearing) {
       hearing.find(Axis::context_faithfulness, std::move(finding));
       if (heard.forbidden_source) hearing.find(Axis::context_faithfulness, *heard.forbidden_source);
     } else if (judgement.verdict == Verdict::unverified) {
-      hearing.find(Axis::context_faithfulness, {.code = "claim_unverified", .message = judgement.reason, .severity = Severity::unverified, .claim = heard.claim});
+      hearing.find(Axis::context_faithfulness, {.code = "claim_unverified",
+                                                .message = judgement.reason,
+                                                .severity = Severity::unverified,
+                                                .claim = heard.claim});
     } else if (judgement.verdict == Verdict::parametric) {
-      hearing.find(Axis::factuality, {.code = "claim_not_checked", .message = judgement.reason, .severity = Severity::note, .claim = heard.claim});
+      hearing.find(
+          Axis::factuality,
+          {.code = "claim_not_checked", .message = judgement.reason, .severity = Severity::note, .claim = heard.claim});
     }
   }
 }

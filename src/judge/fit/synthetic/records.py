@@ -62,7 +62,9 @@ def _hours_sentence(subject: str, hours: dict[str, tuple[int, int]], truthful: b
         return f"{subject} is open {phrase}." if truthful else f"{subject} is open <<{phrase}>>."
     if not spans or (len(spans) == len(days) and len(set(spans)) == 1) != truthful:
         return None
-    named = {7: "every day", 1: f"on {days[0]}s"}.get(len(days), f"{days[0]} {rng.choice(['to', 'through'])} {days[-1]}")
+    named = {7: "every day", 1: f"on {days[0]}s"}.get(
+        len(days), f"{days[0]} {rng.choice(['to', 'through'])} {days[-1]}"
+    )
     style = rng.randrange(4)
     times = f"from {_clock(spans[0][0], style)} to {_clock(spans[0][1], style)}"
     named = named if truthful else f"<<{named}>>"

@@ -1,0 +1,35 @@
+find_package(benchmark REQUIRED)
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+# Tests spend their time in the library, so they are built for quick compiling.
+function(evigate_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE GTest::gmock_main ${arg_LIBRARIES})
+  target_compile_options(${name} PRIVATE -O0)
+  target_compile_definitions(${name} PRIVATE EVIGATE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  evigate_build_inside(${name})
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=7 max_success=300")
+endfunction()
+
+# Links only the headers, which shows that they need no more.
+evigate_test(core_tests
+  SOURCES unit/access_test.cpp unit/generation_test.cpp unit/knowledge_test.cpp unit/receipt_test.cpp
+  LIBRARIES evigate::core rapidcheck)
+evigate_test(text_tests
+  SOURCES unit/claims_test.cpp unit/reader_test.cpp unit/rules_test.cpp
+  LIBRARIES evigate::evigate rapidcheck)
+evigate_test(model_tests SOURCES integration/model_test.cpp LIBRARIES evigate::evigate)
+
+add_test(NAME embed_example COMMAND evigate_embed)
+set_tests_properties(embed_example PROPERTIES PASS_REGULAR_EXPRESSION "reject\ncondition_dropped: .*site manager")
+
+add_executable(evigate_probe integration/probe.cpp)
+target_link_libraries(evigate_probe PRIVATE evigate::evigate)
+evigate_build_inside(evigate_probe)
+
+add_executable(evigate_bench bench/gates_bench.cpp)
+target_link_libraries(evigate_bench PRIVATE evigate::evigate benchmark::benchmark)
+evigate_build_inside(evigate_bench)

@@ -1,0 +1,99 @@
+// Opens the library's inner parts to the tests and benchmarks that hold them against Python peers.
+// It reads one JSON value a line, and writes one.
+#include <chrono>
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "evigate/model/hub.hpp"
+#include "evigate/policy/clearance.hpp"
+#include "evigate/receipt/canonical.hpp"
+#include "io/blocks.hpp"
+#include "io/parsers.hpp"
+#include "model/encoder.hpp"
+#include "model/tokenizer.hpp"
+
+namespace evigate {
+namespace {
+
+using Json = nlohmann::json;
+
+template <class Value>
+Value must(Result<Value> result) {
+  if (!result) throw std::runtime_error(result.error().describe());
+  return *std::move(result);
+}
+
+std::filesystem::path model_file(const std::string& model, std::string_view name) {
+  return must(fetch_model_file(model, name, HubOptions::from_environment())).path;
+}
+
+template <class Answer>
+void answer_lines(Answer answer) {
+  for (std::string line; std::getline(std::cin, line);) std::cout << Json(answer(line)).dump() << '\n';
+}
+
+void tokenize(const std::string& model) {
+  const auto tokenizer = must(model::Tokenizer::load(model_file(model, "tokenizer.json")));
+  answer_lines([&](const std::string& line) {
+    const std::string text = Json::parse(line);
+    Json tokens = Json::array();
+    for (const model::Token& token : tokenizer.encode(text)) tokens.push_back({token.id, token.span.of(text)});
+    return tokens;
+  });
+}
+
+void infer(const std::string& model, bool exact) {
+  const auto config = must(model::DebertaConfig::load(model_file(model, "config.json")));
+  const auto encoder = must(model::Encoder::load(config, model_file(model, "model.safetensors"), {.exact = exact}));
+  answer_lines([&](const std::string& line) {
+    model::Sequence sequence{.ids = Json::parse(line), .marks = {}, .read_from = 1};
+    sequence.marks.resize(sequence.ids.size());
+    return must(encoder.run(std::array<const model::Sequence*, 1>{&sequence}, {})).at(0).logits;
+  });
+}
+
+/// Every principal's decision on every item of a pack, for each action, and the seconds that took.
+Json authorize(const std::string& line) {
+  const std::string name = "world";
+  io::Node root;
+  io::TreeBuilder builder(name, false, [&](io::Node&& node) { root = std::move(node); });
+  io::parse_json(line, nullptr, 1, builder);
+  const io::Block world({root, name, ""}, {"access_policy", "pack", "principals", "now", "actions"});
+  const auto started = std::chrono::steady_clock::now();
+  const AccessRules rules(io::read_access_policy(world.require("access_policy")));
+  const PackIndex pack(io::read_pack(world.require("pack")));
+  std::vector<Resource> resources;
+  for (const PackItem& item : pack.pack().items) resources.push_back({&item.id});
+  std::string decisions;
+  for (const Principal& principal : world.list("principals", io::read_principal)) {
+    const Clearance clearance(rules, principal, &pack, world.require("now").time());
+    for (const Action action : world.list("actions", &io::Field::choice<Action>)) {
+      for (const AccessReason reason : must(clearance.decide(resources, action)))
+        decisions += reason == AccessReason::allowed ? '1' : '0';
+    }
+  }
+  return {{"decisions", decisions},
+          {"seconds", std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count()}};
+}
+
+}  // namespace
+}  // namespace evigate
+
+int main(int argc, char** argv) try {
+  const std::vector<std::string> arguments(argv, std::next(argv, argc));
+  const std::string& job = arguments.at(1);
+  if (job == "tokenize") {
+    evigate::tokenize(arguments.at(2));
+  } else if (job == "exact" || job == "fast") {
+    evigate::infer(arguments.at(2), job == "exact");
+  } else if (job == "authorize") {
+    evigate::answer_lines(evigate::authorize);
+  } else {
+    evigate::answer_lines(
+        [](const std::string& line) { return evigate::must(evigate::canonical_json(nlohmann::json::parse(line))); });
+  }
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}
