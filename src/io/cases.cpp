@@ -31,14 +31,24 @@ bool read_line(std::streambuf& input, std::string& line) {
   return true;
 }
 
+/// `#`, `//` or a Markdown fence. No JSON value starts so.
+bool opens_comment(int c) { return c == '#' || c == '/' || c == '`'; }
+
 /// Reads what stands before the first value, and gives the number of its line.
-std::size_t skip_preamble(std::streambuf& input) {
+std::size_t skip_preamble(std::streambuf& input, bool is_json) {
   for (const char byte : byte_order_mark) {
     if (input.sgetc() == static_cast<unsigned char>(byte)) input.sbumpc();
   }
   std::size_t line = 1;
-  while (input.sgetc() != EOF && is_ascii_space(static_cast<char>(input.sgetc()))) {
-    if (input.sbumpc() == '\n') ++line;
+  for (std::string comment; input.sgetc() != EOF;) {
+    if (is_json && opens_comment(input.sgetc())) {
+      read_line(input, comment);
+      ++line;
+    } else if (!is_ascii_space(static_cast<char>(input.sgetc()))) {
+      break;
+    } else if (input.sbumpc() == '\n') {
+      ++line;
+    }
   }
   return line;
 }
@@ -102,6 +112,7 @@ struct CaseReader::State {
         if (text.size() > io::max_row_bytes)
           io::fail_at(name, line, "the line is longer than 128 MiB", "split the case");
         std::string_view row = trimmed(text);
+        if (!row.empty() && opens_comment(row[0])) continue;
         if (row.ends_with("},")) row.remove_suffix(1);
         std::vector<Node> nodes;
         io::TreeBuilder builder(name, true, [&](Node&& node) { nodes.push_back(std::move(node)); });
@@ -121,11 +132,12 @@ struct CaseReader::State {
       io::fail_at(name, 1, extension + " files are not read", "save it as JSON Lines, JSON or YAML");
     }
     std::streambuf& input = *stream.rdbuf();
-    const std::size_t line = skip_preamble(input);
+    const bool is_json = contains(std::array{".json", ".jsonl", ".ndjson"}, extension);
+    const std::size_t line = skip_preamble(input, is_json);
     const int first = input.sgetc();
     if (first == 0xFF || first == 0xFE) io::fail_at(name, 1, "the file is UTF-16", "save it as UTF-8");
     if (first == '[') return io::parse_json("", &input, line, builder);
-    if (first != '{' && !contains(std::array{".json", ".jsonl", ".ndjson"}, extension)) {
+    if (first != '{' && !is_json) {
       Rewound rewound(line, input);
       std::istream yaml(&rewound);
       return io::parse_yaml(yaml, builder);

@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "evigate/core/span.hpp"
+#include "text/quantities.hpp"
 
 namespace evigate::io {
 namespace {
@@ -24,6 +25,24 @@ std::string suggest(std::string_view typed, std::span<const std::string_view> kn
 }
 
 int to_int(const std::string& digits) { return digits.empty() ? 0 : std::stoi(digits); }
+
+/// A date as answers spell one, or with its year last where day and month cannot be confused.
+std::optional<std::chrono::year_month_day> read_date(std::string_view written) {
+  static const RE2 year_last(R"((\d\d?)[-/.](\d\d?)[-/.](\d{4}))");
+  int first = 0;
+  int second = 0;
+  int year = 0;
+  if (RE2::FullMatch(written, year_last, &first, &second, &year)) {
+    if (first != second && std::max(first, second) <= 12) return std::nullopt;
+    return std::chrono::year(year) / std::min(first, second) / std::max(first, second);
+  }
+  if (written.ends_with('.')) written.remove_suffix(1);
+  const auto date = written.empty() ? std::nullopt : text::quantity_at(written, 0);
+  if (!date || date->kind != text::Quantity::Kind::date || date->span.end != written.size() || date->value < 10000)
+    return std::nullopt;
+  const auto digits = static_cast<int>(date->value);
+  return std::chrono::year(digits / 10000) / (digits / 100 % 100) / (digits % 100);
+}
 
 }  // namespace
 
@@ -70,20 +89,18 @@ std::size_t Field::count() const {
 Instant Field::time() const {
   using std::chrono::hours;
   using std::chrono::minutes;
-  static const RE2 shape(
-      R"((\d{4})[-/.년] ?(\d\d?)[-/.월] ?(\d\d?)[.일]?(?:[Tt ](\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?(?:[Zz]|UTC|([+-])(\d\d):?(\d\d)?)?)?)");
-  std::array<std::string, 9> part;
+  static const RE2 shape(R"((.*?)(?:[Tt ](\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?(?:[Zz]|UTC|([+-])(\d\d):?(\d\d)?)?)?)");
+  std::array<std::string, 7> part;
   const std::string written = text();
-  const bool fits = RE2::FullMatch(trimmed(written), shape, part.data(), &part[1], &part[2], &part[3], &part[4],
-                                   &part[5], &part[6], &part[7], &part[8]);
-  const auto date = std::chrono::year(to_int(part[0])) / to_int(part[1]) / to_int(part[2]);
-  if (!fits || !date.ok() || to_int(part[3]) > 23 || to_int(part[4]) > 59 || to_int(part[5]) > 60) {
-    fail(fmt::format("“{}” is not a date with its year first", clipped(written, 40)),
+  RE2::FullMatch(trimmed(written), shape, part.data(), &part[1], &part[2], &part[3], &part[4], &part[5], &part[6]);
+  const auto date = read_date(part[0]);
+  if (!date || !date->ok() || to_int(part[1]) > 23 || to_int(part[2]) > 59 || to_int(part[3]) > 60) {
+    fail(fmt::format("“{}” is not a date, or could be either of two", clipped(written, 40)),
          "write 2026-07-01, or 2026-07-01T09:00:00Z");
   }
-  const minutes offset = (hours(to_int(part[7])) + minutes(to_int(part[8]))) * (part[6] == "-" ? -1 : 1);
-  return std::chrono::sys_days(date) + hours(to_int(part[3])) + minutes(to_int(part[4])) +
-         std::chrono::seconds(to_int(part[5])) - offset;
+  const minutes offset = (hours(to_int(part[5])) + minutes(to_int(part[6]))) * (part[4] == "-" ? -1 : 1);
+  return std::chrono::sys_days(*date) + hours(to_int(part[1])) + minutes(to_int(part[2])) +
+         std::chrono::seconds(to_int(part[3])) - offset;
 }
 
 std::vector<Field> Field::elements() const {

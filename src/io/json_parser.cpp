@@ -13,32 +13,53 @@ namespace {
 using Json = nlohmann::json;
 
 /// The bytes to parse, and the line that they have reached.
-struct Input {
-  std::string_view head;
-  std::streambuf* rest;
-  std::size_t line;
-  std::size_t token_line = line;  ///< Of the last character that was not white space.
-  std::size_t token_bytes = 0;
+class Input {
+ public:
+  Input(std::string_view head, std::streambuf* rest, std::size_t line)
+      : token_line(line), head_(head), rest_(rest), line_(line) {}
 
-  [[nodiscard]] int peek() const {
-    if (!head.empty()) return static_cast<unsigned char>(head.front());
-    return rest == nullptr ? EOF : rest->sgetc();
+  [[nodiscard]] int peek() {
+    // Python writes a missing number as NaN, which is no JSON.
+    if (inserted_.empty() && !in_string_ && peek_source() == 'N')
+      inserted_ = take() == 'N' && take() == 'a' && take() == 'N' ? "null" : "N";
+    return inserted_.empty() ? peek_source() : inserted_.front();
   }
 
   void advance() {
-    const int c = peek();
-    if (c == '\n') ++line;
-    if (c > ' ') token_line = line;
+    if (!inserted_.empty()) return inserted_.remove_prefix(1);
+    const int c = take();
+    if (c == '\n') ++line_;
+    if (c > ' ') token_line = line_;
+    if (c == '"' && !is_escaped_) in_string_ = !in_string_;
+    is_escaped_ = c == '\\' && !is_escaped_;
     ++token_bytes;
-    if (head.empty()) {
-      rest->sbumpc();
-    } else {
-      head.remove_prefix(1);
-    }
   }
 
   /// A string that never ends is cut off here, and so refused.
-  [[nodiscard]] bool at_end() const { return peek() == EOF || token_bytes > max_row_bytes; }
+  [[nodiscard]] bool at_end() { return peek() == EOF || token_bytes > max_row_bytes; }
+
+  std::size_t token_line;  ///< Of the last character that was not white space.
+  std::size_t token_bytes = 0;
+
+ private:
+  [[nodiscard]] int peek_source() const {
+    if (!head_.empty()) return static_cast<unsigned char>(head_.front());
+    return rest_ == nullptr ? EOF : rest_->sgetc();
+  }
+
+  int take() {
+    if (head_.empty()) return rest_ == nullptr ? EOF : rest_->sbumpc();
+    const int c = peek_source();
+    head_.remove_prefix(1);
+    return c;
+  }
+
+  std::string_view head_;
+  std::streambuf* rest_;
+  std::size_t line_;
+  std::string_view inserted_;
+  bool in_string_ = false;
+  bool is_escaped_ = false;
 };
 
 struct InputIterator {
@@ -114,7 +135,7 @@ class Handler final : public nlohmann::json_sax<Json> {
 }  // namespace
 
 void parse_json(std::string_view head, std::streambuf* rest, std::size_t first_line, TreeBuilder& builder) {
-  Input input{head, rest, first_line};
+  Input input(head, rest, first_line);
   Handler handler(input, builder);
   for (;;) {
     while (input.peek() != EOF && is_ascii_space(static_cast<char>(input.peek()))) input.advance();

@@ -2,6 +2,7 @@
 #include <unicode/uchar.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "evigate/io/report.hpp"
 #include "evigate/policy/disclosure.hpp"
@@ -92,6 +93,7 @@ class TextReport {
     // The answer may repeat what its reader must not see.
     if (!finding.claim || !finding.span || result_.withheld) return;
     const ClaimResult& claim = result_.claims.at(*finding.claim);
+    if (std::exchange(last_claim_, finding.claim) == finding.claim && *finding.span == claim.span) return;
     write_marked({std::min(claim.span.start, finding.span->start), std::max(claim.span.end, finding.span->end)},
                  *finding.span, colour);
     for (const Evidence& evidence : claim.evidence) write_evidence(evidence);
@@ -123,6 +125,7 @@ class TextReport {
   const CaseResult& result_;
   const Case& case_;
   TextStyle style_;
+  std::optional<std::size_t> last_claim_;
   std::string out_;
 };
 

@@ -56,6 +56,16 @@ std::vector<Look*> pointers_to(std::vector<Look>& looks) {
   return pointers;
 }
 
+/// The model says only that a statement fails. Where it leaves a condition out, that is why.
+void name_the_fault(const Reading& reading, const ConditionCheck& conditions, const Examination& examination,
+                    Judgement& judgement) {
+  if (!is_refuted(judgement.verdict) || !judgement.code.empty() || examination.selection.units.empty()) return;
+  if (auto named = conditions.find_dropped(reading, examination.query, examination.selection.units[0], true)) {
+    named->risk = judgement.risk;
+    judgement = *std::move(named);
+  }
+}
+
 class Cascade final : public Judge {
  public:
   explicit Cascade(JudgeOptions options) : options_(std::move(options)) {}
@@ -96,6 +106,7 @@ class Cascade final : public Judge {
       for (Examination& examination : examinations) {
         Judgement judgement =
             std::move(examination.settled).value_or(Judgement{.reason = "rules alone cannot settle it"});
+        name_the_fault(reading, conditions, examination, judgement);
         judgement.invents_specifics = is_refuted(judgement.verdict) && invents_specifics(reading, examination.query);
         judgement.unrelated = unrelated_passages(reading, examination.query);
         judgements.push_back(std::move(judgement));
@@ -205,6 +216,10 @@ class Cascade final : public Judge {
     judgement.verdict = contradicts ? Verdict::contradicted : Verdict::unsupported;
     judgement.fault = fault_span(examination.query, look.probe, look.score);
     judgement.reason = contradicts ? "says otherwise" : "comes closest, but does not say this";
+    if (examination.selection.relevance == 0) {
+      judgement.evidence.clear();
+      judgement.reason = "nothing in the passages bears on it";
+    }
     return judgement;
   }
 

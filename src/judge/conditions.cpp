@@ -53,6 +53,7 @@ std::optional<Limited> read_limit(std::string_view sentence) {
   static const Pattern condition(text::lexicon_expression("condition"));
   static const Pattern exception(text::lexicon_expression("exception"));
   static const Pattern korean_topic("[은는] ");
+  static const Terms cues = text::terms_of(fmt::format("{}", fmt::join(text::lexicon_lines("limit_words"), " ")));
   if (sentence.size() > max_sentence_bytes) return std::nullopt;
   auto match = condition.capture(sentence);
   const bool is_exception = !match;
@@ -62,7 +63,8 @@ std::optional<Limited> read_limit(std::string_view sentence) {
   // A Korean sentence's topic belongs to the rule, though it stands before the condition.
   if (const auto topic = korean_topic.find(limited.limit.of(sentence))) limited.limit.start += topic->end;
   std::ranges::copy_if(limited.terms, std::back_inserter(limited.rule), [&](const Term& term) {
-    return term.span.end <= limited.limit.start || term.span.start >= match->whole.end;
+    const bool is_outside = term.span.end <= limited.limit.start || term.span.start >= match->whole.end;
+    return is_outside && !text::any_bears_out(cues, term);
   });
   return limited;
 }
@@ -70,11 +72,10 @@ std::optional<Limited> read_limit(std::string_view sentence) {
 /// What the rule allows: its last word before an English limit, or its last word of all.
 const Term* predicate_of(const Limited& limited) {
   const bool korean = text::character_before(limited.sentence, limited.limit.end).script == text::Script::hangul;
-  static const Terms cues = text::terms_of(fmt::format("{}", fmt::join(text::lexicon_lines("limit_words"), " ")));
   const Term* before = nullptr;
   const Term* last = nullptr;
   for (const Term& term : limited.rule) {
-    if (!term.is_content() || text::any_bears_out(cues, term)) continue;
+    if (!term.is_content()) continue;
     last = &term;
     if (term.span.end <= limited.limit.start) before = &term;
   }
@@ -103,7 +104,7 @@ std::vector<Span> parts_of(const Limited& limited) {
   return parts;
 }
 
-bool states_the_rule(const Limited& limited, const Query& query, const Term& predicate) {
+bool states_the_rule(const Limited& limited, const Query& query, const Term& predicate, bool has_failed) {
   Terms said = query.terms;
   if (query.statement.needs_question) said.insert(said.end(), query.lead_terms.begin(), query.lead_terms.end());
   if (text::has_negation(query.terms) != text::has_negation(limited.rule) || !text::any_bears_out(said, predicate)) {
@@ -115,6 +116,10 @@ bool states_the_rule(const Limited& limited, const Query& query, const Term& pre
     // A narrower claim may well be right: only the general rule needs its exception.
     return share_borne_out(limited.rule, said) >= 0.7 && share_borne_out(said, limited.terms) >= 0.9;
   }
+  const auto is_new_specific = [&](const Term& term) {
+    return term.kind > Term::Kind::word && !text::any_bears_out(known, term);
+  };
+  if (has_failed) return std::ranges::none_of(said, is_new_specific) && share_borne_out(said, known) >= 0.4;
   return share_borne_out(said, known) >= 0.66 && share_borne_out(said, limited.terms) >= 0.4;
 }
 
@@ -169,14 +174,14 @@ bool ConditionCheck::mentions(const Term& term) const {
          (!term.quantity && stated_.contains(term.topic));
 }
 
-std::optional<Judgement> ConditionCheck::find_dropped(const Reading& reading, const Query& query,
-                                                      std::size_t unit) const {
+std::optional<Judgement> ConditionCheck::find_dropped(const Reading& reading, const Query& query, std::size_t unit,
+                                                      bool has_failed) const {
   const Unit& source = reading.units()[unit];
   if (source.is_structured) return std::nullopt;
   const std::string_view sentence = source.sentence.of(reading.passage(source.place.passage));
   for (const auto& limited : {read_limit(sentence), read_caveat(reading, unit)}) {
     const Term* predicate = limited ? predicate_of(*limited) : nullptr;
-    if (!limited || predicate == nullptr || !states_the_rule(*limited, query, *predicate)) continue;
+    if (!limited || predicate == nullptr || !states_the_rule(*limited, query, *predicate, has_failed)) continue;
     const auto dropped = dropped_part(*this, *limited, reading, query);
     if (!dropped) continue;
     const auto verb =

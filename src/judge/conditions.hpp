@@ -18,8 +18,9 @@ class ConditionCheck {
   ConditionCheck(std::string_view whole_text, std::string_view question, bool is_excerpt = false);
 
   /// What the statement drops from the sentence of `unit`, or from a caveat that follows it.
-  [[nodiscard]] std::optional<Judgement> find_dropped(const Reading& reading, const Query& query,
-                                                      std::size_t unit) const;
+  /// For one that `has_failed` already, a looser match will do: it only names the fault.
+  [[nodiscard]] std::optional<Judgement> find_dropped(const Reading& reading, const Query& query, std::size_t unit,
+                                                      bool has_failed = false) const;
 
   [[nodiscard]] bool mentions(const text::Term& term) const;
 

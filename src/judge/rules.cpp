@@ -49,7 +49,7 @@ bool is_another_value_for(const Quantity& known, const Quantity& claimed) {
   }
   // A conversion between units is rarely exact: 30 days, one month.
   if (known.unit_size != claimed.unit_size) return std::abs(known.amount() - claimed.amount()) > 0.1 * known.amount();
-  const bool is_year = known.dimension.empty() && known.value >= 1000 && known.value <= 2999;
+  const bool is_year = known.span.size() == 4 && known.value >= 1000 && known.value <= 2999;
   return is_year || !may_be_rounded(known.value, claimed.value);
 }
 

@@ -48,9 +48,11 @@ bool strip_suffix(std::string_view& word, const WordSet& suffixes) {
 /// 열린(다) and 열립(니다) share 열리: the final consonant belongs to the ending.
 std::string without_inflecting_consonant(std::string_view stem) {
   constexpr char32_t first_syllable = 0xAC00;
+  constexpr char32_t last_syllable = 0xD7A3;
   const char32_t last = character_before(stem, stem.size()).code;
   const char32_t consonant = (last - first_syllable) % 28;
-  if (last < first_syllable || (consonant != 4 && consonant != 17 && consonant != 20)) return std::string(stem);
+  if (last < first_syllable || last > last_syllable || (consonant != 4 && consonant != 17 && consonant != 20))
+    return std::string(stem);
   std::string open(stem.substr(0, stem.size() - syllable_bytes));
   return icu::UnicodeString(static_cast<UChar32>(last - consonant)).toUTF8String(open);
 }

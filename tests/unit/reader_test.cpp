@@ -50,6 +50,26 @@ TEST(Reader, ScalarsStayAsWritten) {
   EXPECT_EQ(format_time(subject.now.value_or(Instant{})), "2026-07-01T00:00:00Z");
 }
 
+TEST(Reader, TakesADateInAnySpellingThatIsNotAmbiguous) {
+  for (const std::string date :
+       {"2026-07-25", "2026. 7. 25.", "2026년 7월 25일", "25/07/2026", "7/25/2026", "25 Jul 2026", "July 25, 2026"}) {
+    EXPECT_EQ(format_time(rows_of("contexts: []\nanswer: a\nnow: " + date).at(0).subject.now.value_or(Instant{})),
+              "2026-07-25T00:00:00Z")
+        << date;
+  }
+}
+
+TEST(Reader, TakesPythonsNaNAsNullAndPassesOverCommentLines) {
+  const auto rows = rows_of(
+      "# run 4\n"
+      R"({"contexts": [], "answer": "\"NaN\\", "score": NaN})"
+      "\n// end",
+      "f.jsonl");
+  ASSERT_EQ(rows.size(), 1);
+  EXPECT_EQ(rows[0].subject.answer, "\"NaN\\");
+  EXPECT_EQ(rows[0].subject.extra, R"({"score":null})");
+}
+
 TEST(Reader, ABrokenRowCostsOnlyItself) {
   EXPECT_THAT(read("{\"contexts\": [\n{\"answer\": \"a\"}\n\n{\"contexts\": [], \"answer\": \"\xFF\"}\n{\"contexts\": "
                    "[], \"answer\": \"d\"}",
@@ -69,7 +89,7 @@ TEST(Reader, NamesASlipWithItsLine) {
   EXPECT_THAT(fault_in("pack: {items: [{id: a, text: t, state: revoked, access: {deny: [\"Group:x\"]}}]}"),
               HasSubstr("names no subject"));
   EXPECT_THAT(fault_in("principal: {id: a, groups: [x], groups: []}"), HasSubstr("given twice"));
-  EXPECT_THAT(fault_in("now: 01/02/2026"), HasSubstr("year first"));
+  EXPECT_THAT(fault_in("now: 01/02/2026"), HasSubstr("either of two"));
   EXPECT_THAT(fault_in("pack: /etc/pack.yaml"), HasSubstr("a path is not allowed"));
 }
 

@@ -210,8 +210,8 @@ class ContextGate {
     const bool refuted = is_refuted(judgement.verdict);
     const std::string fallback = refuted ? "rewrite_unsupported" : "rewrite_unchecked";
     lose("compression", judgement.code.empty() ? fallback : judgement.code,
-         fmt::format("{} reads “{}”, but {}{}", passage.id, statement.text, refuted ? "its item " : "",
-                     judgement.reason),
+         fmt::format("{} reads “{}”, but {}{}", passage.id, statement.text,
+                     refuted && !judgement.evidence.empty() ? "its item " : "", judgement.reason),
          {passage.id}, refuted ? Severity::fail : Severity::unverified);
   }
 
