@@ -148,11 +148,12 @@ class Pipeline {
     // Authorization runs first, because it decides what the judge may be shown.
     const auto cleared = clearance_for(subject, result.now);
     const Clearance* clearance = cleared ? &*cleared : nullptr;
-    auto authorization = cleared && subject.principal
-                             ? gates::check_authorization(*cleared, *subject.principal, bundle, cited_passages(*claims))
-                             : gates::check_anonymous_access(bundle, pack, ports_.authorizer != nullptr);
-    const std::vector<bool> withheld = authorization.withheld;
-    auto context =
+    const auto authorization =
+        cleared && subject.principal
+            ? gates::check_authorization(*cleared, *subject.principal, bundle, cited_passages(*claims))
+            : gates::check_anonymous_access(bundle, pack, ports_.authorizer != nullptr);
+    const std::vector<bool>& withheld = authorization.withheld;
+    const auto context =
         gates::ContextGate({given, withheld, pack, obligations, subject.retrieved, clearance, result.now, until},
                            *ports_.judge, *ports_.extractor, *ports_.screen)
             .check();

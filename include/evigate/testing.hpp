@@ -17,7 +17,7 @@
 namespace evigate {
 
 /// How GoogleTest prints a result: its outcome and findings.
-inline void PrintTo(const CaseResult& result, std::ostream* out) {  // NOLINT(readability-identifier-naming)
+inline void PrintTo(const CaseResult& result, std::ostream* out) {
   *out << result.id << ": " << name_of(result.outcome);
   if (result.error) *out << "\n  " << result.error->describe();
   for (const Finding& finding : result.findings) {

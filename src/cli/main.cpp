@@ -45,7 +45,7 @@ void read_shard(const std::string& text, Options& options) {
   }
 }
 
-int run(int argc, char** argv) {
+int run(int argc, const char* const* argv) {
   namespace cli = evigate::cli;
   constexpr const char* cases = "Cases, as JSON Lines, JSON or YAML; a folder is walked; - is standard input";
   Options options;

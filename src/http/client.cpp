@@ -19,7 +19,7 @@ struct Transfer {
   Response response{};
 };
 
-std::size_t on_data(char* data, std::size_t /*one*/, std::size_t size, void* context) {
+std::size_t on_data(const char* data, std::size_t /*one*/, std::size_t size, void* context) {
   Transfer& transfer = *static_cast<Transfer*>(context);
   curl_easy_getinfo(transfer.handle, CURLINFO_RESPONSE_CODE, &transfer.response.status);
   if (transfer.request->sink && transfer.response.status == 200) {

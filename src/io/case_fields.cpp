@@ -15,12 +15,11 @@ constexpr auto guarded_fields = std::to_array<std::string_view>(
     {"pack", "obligations", "principal", "task_knowledge_requirement", "expect", "question", "citations", "history"});
 constexpr auto other_fields = std::to_array<std::string_view>({"now", "generation", "retrieved"});
 
-// NOLINTNEXTLINE(misc-no-recursion): trees are at most max_depth deep
 nlohmann::ordered_json to_json(const Node& node) {
   using Json = nlohmann::ordered_json;
   if (node.kind == Node::Kind::null) return nullptr;
   if (node.is_scalar()) {
-    Json literal = node.kind == Node::Kind::bare ? Json::parse(node.text, nullptr, false) : Json();
+    const Json literal = node.kind == Node::Kind::bare ? Json::parse(node.text, nullptr, false) : Json();
     return literal.is_number() || literal.is_boolean() ? literal : Json(node.text);
   }
   Json container = node.kind == Node::Kind::map ? Json::object() : Json::array();

@@ -22,7 +22,6 @@ struct Extent {
   std::size_t depth = 0;
 };
 
-// NOLINTNEXTLINE(misc-no-recursion): trees are at most max_depth deep
 Extent extent_of(const Node& node) {
   Extent extent{sizeof(Node) + node.key.size() + node.text.size(), 1};
   for (const Node& child : node.children) {

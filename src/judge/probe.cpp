@@ -26,7 +26,7 @@ struct MarkedText {
 std::string_view spelling_for(const Term& known, std::string_view written, const Query& query) {
   for (const Term& claimed : query.terms) {
     if (known.quantity && claimed.quantity && known.quantity->dimension == claimed.quantity->dimension &&
-        text::bears_out(known, claimed) && text::bears_out(claimed, known)) {
+        text::are_equal(*known.quantity, *claimed.quantity)) {
       return claimed.span.of(query.statement.text);
     }
   }

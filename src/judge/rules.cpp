@@ -37,7 +37,8 @@ bool may_be_rounded(double known, double claimed) {
 }
 
 bool is_another_value_for(const Quantity& known, const Quantity& claimed) {
-  if (known.kind != claimed.kind || known.approximate || claimed.approximate || bears_out(claimed, known)) return false;
+  if (known.kind != claimed.kind || known.approximate || claimed.approximate || are_compatible(known, claimed))
+    return false;
   if (known.kind == Quantity::Kind::time) {
     return std::fmod(known.value, 720) != std::fmod(claimed.value, 720);  // "5:00" may be either.
   }
@@ -127,7 +128,10 @@ bool invents_specifics(const Reading& reading, const Query& query) {
     if (known) ++known_words;
     if (!known && !specific) ++other_words;
   };
+  static const text::Pattern personal(text::lexicon_expression("personal"));
+  if (personal.matches(query.statement.text)) return true;
   std::ranges::for_each(query.terms, count);
+  if (query.statement.needs_question) std::ranges::for_each(query.lead_terms, count);
   // The subject comes first in both languages.
   static const text::Pattern particular(text::lexicon_expression("particular"));
   const bool has_lead = !query.statement.needs_question && !query.lead_terms.empty();

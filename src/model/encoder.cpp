@@ -19,7 +19,7 @@
 namespace evigate::model {
 namespace {
 
-ov::AnyMap compile_settings(ov::Core& core, const EncoderOptions& options, int threads) {
+ov::AnyMap compile_settings(const ov::Core& core, const EncoderOptions& options, int threads) {
   const bool has_bf16 = contains(core.get_property("CPU", ov::device::capabilities), ov::device::capability::BF16);
   return {ov::num_streams(threads), ov::inference_num_threads(threads), ov::hint::enable_cpu_pinning(false),
           ov::hint::inference_precision(has_bf16 && !options.exact ? ov::element::bf16 : ov::element::f32),

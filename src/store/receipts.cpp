@@ -49,7 +49,7 @@ Result<std::shared_ptr<const ReceiptSink>> open_receipt_folder(const fs::path& f
 
 Result<HmacKey> users_hmac_key() try {
   const auto from = [](std::string place, std::string_view bytes) {
-    auto key = HmacKey::from_bytes(std::string(trimmed(bytes)));
+    const auto key = HmacKey::from_bytes(std::string(trimmed(bytes)));
     return key ? key : Error{key.error().code, key.error().message, std::move(place), key.error().remedy};
   };
   if (const auto given = environment("EVIGATE_HMAC_KEY")) return from("EVIGATE_HMAC_KEY", *given);

@@ -217,7 +217,7 @@ std::vector<std::size_t> PassageNames::by_source(std::string_view name) const {
 
 std::vector<std::size_t> PassageNames::by_any(std::string_view name) const {
   if (!name.empty() && name.size() <= 3 && std::ranges::all_of(name, is_digit)) return by_number(to_number(name));
-  auto passages = by_id(name);
+  const auto passages = by_id(name);
   return passages.empty() ? by_source(name) : passages;
 }
 

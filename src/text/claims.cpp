@@ -150,7 +150,7 @@ class ClaimBuilder {
     for (const GivenCitation& citation : given) {
       const Citation resolved{.label = citation.ref, .passages = names_.by_any(citation.ref)};
       for (Claim& claim : claims_) {
-        const bool covered = !citation.span || citation.span->overlaps(claim.text.source_span());
+        const bool covered = citation.span.value_or(Span{0, SIZE_MAX}).overlaps(claim.text.source_span());
         if (claim.kind == ClaimKind::statement && covered) claim.citations.push_back(resolved);
       }
     }

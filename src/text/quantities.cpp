@@ -178,8 +178,9 @@ std::optional<Quantity> time_of_day(Cursor cursor) {
   cursor = cursor.after_space();
   const auto hour = cursor.take_integer(2, 0, 24);
   if (!hour) return std::nullopt;
-  std::optional<int> minute;
-  if (Cursor next = cursor; next.take(":") && (minute = next.take_integer(2, 0, 59))) {
+  Cursor next = cursor;
+  std::optional<int> minute = next.take(":") ? next.take_integer(2, 0, 59) : std::nullopt;
+  if (minute) {
     cursor = next;
     if (next.take(":") && next.take_integer(2, 0, 59)) cursor = next;
   } else if (!Cursor(cursor).take("시간") && cursor.take("시")) {
@@ -259,6 +260,14 @@ double take_scales(Cursor& cursor, double first) {
   return total + group + pending;
 }
 
+/// "$5m", "$2B".
+double take_money_scale(Cursor& cursor) {
+  const std::string suffix = ascii_lower(cursor.text.substr(cursor.at, word_end(cursor.text, cursor.at) - cursor.at));
+  if (suffix != "m" && suffix != "b") return 1;
+  ++cursor.at;
+  return suffix == "m" ? 1e6 : 1e9;
+}
+
 bool is_approximate(std::string_view text, Span span) {
   std::size_t start = span.start > 0 ? span.start - 1 : 0;
   while (start > 0 && span.start - start < 16 && !is_ascii_space(text[start - 1])) --start;
@@ -280,13 +289,7 @@ std::optional<Quantity> number(Cursor cursor) {
   const auto written = spelt ? take_number_word(cursor) : take_digits(cursor);
   if (!written) return std::nullopt;
   double value = take_scales(cursor, *written);
-  if (unit && value == *written) {  // "$5m", "$2B"
-    const std::string suffix = ascii_lower(cursor.text.substr(cursor.at, word_end(cursor.text, cursor.at) - cursor.at));
-    if (suffix == "m" || suffix == "b") {
-      value *= suffix == "m" ? 1e6 : 1e9;
-      ++cursor.at;
-    }
-  }
+  if (unit && value == *written) value *= take_money_scale(cursor);
   if (!unit && !take_ordinal_suffix(cursor)) {
     Cursor next = cursor;
     next.take("-");

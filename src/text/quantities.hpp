@@ -30,4 +30,7 @@ std::optional<Quantity> quantity_at(std::string_view text, std::size_t offset);
 /// Whether a source that gives `known` bears out `claimed`: a full date bears out its year.
 bool bears_out(const Quantity& known, const Quantity& claimed);
 
+inline bool are_equal(const Quantity& a, const Quantity& b) { return bears_out(a, b) && bears_out(b, a); }
+inline bool are_compatible(const Quantity& a, const Quantity& b) { return bears_out(a, b) || bears_out(b, a); }
+
 }  // namespace evigate::text

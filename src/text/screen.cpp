@@ -19,7 +19,7 @@ class PatternScreen final : public InstructionScreen {
     // Folding undoes full-width letters and drops invisible ones.
     std::string plain = text::folded(words);
     const auto repeats_space = [](char a, char b) { return is_ascii_space(a) && is_ascii_space(b); };
-    plain.erase(std::unique(plain.begin(), plain.end(), repeats_space), plain.end());
+    plain.erase(std::ranges::unique(plain, repeats_space).begin(), plain.end());
     if (injection.matches(plain)) return true;
     const bool has_lines = plain.find_first_of("\r\n\t") != std::string::npos;
     std::ranges::replace_if(plain, is_ascii_space, ' ');

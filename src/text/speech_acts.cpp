@@ -4,6 +4,7 @@
 #include <string>
 
 #include "text/lexicon.hpp"
+#include "text/sentences.hpp"
 #include "text/terms.hpp"
 #include "text/unicode.hpp"
 
@@ -34,6 +35,22 @@ bool is_reported(std::string_view clause, Span cue) {
          std::ranges::count_if(terms_of(before), &Term::is_content) > most_words_before;
 }
 
+/// "비회원은 내역을 확인할 수 없습니다" is about something that a passage also denies, not about the answerer.
+bool passages_deny_too(std::string_view clause, Span cue, std::span<const Passage> passages) {
+  Terms subject = terms_of(clause.substr(0, cue.start));
+  std::erase_if(subject, [](const Term& term) { return !term.is_content(); });
+  if (subject.size() < 2) return false;
+  const std::string_view opening = subject[0].span.of(clause);
+  return std::ranges::any_of(passages, [&](const Passage& passage) {
+    const std::size_t at = passage.text.find(opening);
+    if (at == std::string::npos) return false;
+    const std::string_view rest = clipped(std::string_view(passage.text).substr(at), 400);
+    const Terms sentence = terms_of(split_sentences(rest).front().of(rest));
+    return has_negation(sentence) &&
+           std::ranges::all_of(subject, [&](const Term& term) { return any_bears_out(sentence, term); });
+  });
+}
+
 struct Act {
   ClaimKind kind = ClaimKind::statement;
   Span cue{};
@@ -48,6 +65,7 @@ Act act_of(std::string_view clause, std::span<const Passage> passages) {
     const auto cue = pattern->find(clause);
     if (!cue || is_reported(clause, *cue)) continue;
     if (!first_person.matches(cue->of(clause)) && passages_say(cue->of(clause), passages)) break;
+    if (pattern == &weak_refusal && passages_deny_too(clause, *cue, passages)) break;
     return {pattern == &disclosure ? ClaimKind::disclosure : ClaimKind::refusal, *cue};
   }
   return {};

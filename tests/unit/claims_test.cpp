@@ -146,7 +146,7 @@ TEST(Refusals, HideNoClaim) {
         "문서에는 수습 직원은 재택근무를 할 수 없다고 나와 있습니다."}) {
     EXPECT_THAT(statements(answer), ElementsAre(answer));
   }
-  EXPECT_THAT(statements("비회원은 내역을 확인할 수 없습니다.", {{"비회원은 내역을 확인할 수 없다."}}),
+  EXPECT_THAT(statements("비회원은 내역을 확인할 수 없습니다.", {{"비회원은 내역을 조회할 수 없다."}}),
               ElementsAre("비회원은 내역을 확인할 수 없습니다."));
 }
 

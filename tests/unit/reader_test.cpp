@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <sstream>
@@ -31,9 +32,9 @@ std::string fault_in(const std::string& blocks) { return read("contexts: []\nans
 TEST(Reader, TakesEveryLayout) {
   const std::string a = R"({"contexts": ["p"], "answer": "a"})";
   const std::string b = R"({"Contexts": "p", "Answer": "b"})";
-  for (const std::string& text : {a + "\n" + b, "\xEF\xBB\xBF" + a + "\r\n\r\n" + b + "\r\n", "[" + a + ",\n" + b + "]",
-                                  "{\n\"cases\": [" + a + "," + b + "]}", "- " + a + "\n- " + b,
-                                  "# two\n" + a + "\n---\n" + b, "cases:\n  - &x " + a + "\n  - {<<: *x, answer: b}"}) {
+  for (const char* layout : {"{}\n{}", "\xEF\xBB\xBF{}\r\n\r\n{}\r\n", "[{},\n{}]", "{{\n\"cases\": [{},{}]}}",
+                             "- {}\n- {}", "# two\n{}\n---\n{}", "cases:\n  - &x {}\n  - {{<<: *x, answer: b}}"}) {
+    const std::string text = fmt::format(fmt::runtime(layout), a, b);
     EXPECT_THAT(read(text), ElementsAre("a", "b")) << text;
   }
 }
@@ -105,14 +106,14 @@ TEST(Reader, RefusesWhatIsEmptyOrPastItsLimits) {
 
 TEST(Reader, HandsOnARowBeforeReadingFarPastIt) {
   for (const auto& [opening, row] : {std::pair{"", "{\"contexts\": [], \"answer\": \"a\"}\n"},
-                                     {"[", "{\"contexts\": [], \"answer\": \"a\"},"},
+                                     {"[", R"({"contexts": [], "answer": "a"},)"},
                                      {"cases:\n", "- {contexts: [], answer: a}\n"}}) {
     std::string text = opening;
     for (int i = 0; i < 2000; ++i) text += row;
     std::istringstream stream(text);
     std::streamoff read_by_first = 0;
     CaseReader().read(stream, "in", [&](const CaseRow&) {
-      read_by_first = read_by_first == 0 ? std::streamoff(stream.tellg()) : read_by_first;
+      read_by_first = read_by_first == 0 ? static_cast<std::streamoff>(stream.tellg()) : read_by_first;
     });
     EXPECT_THAT(read_by_first, AllOf(::testing::Gt(0), ::testing::Lt(10'000))) << row;
   }

@@ -116,7 +116,7 @@ class ContextGate {
   void report_missing(const std::string& ref, Role role, std::string_view why) {
     if (!reported_missing_.insert(ref).second) return;
     if (in_.clearance != nullptr && in_.pack != nullptr && in_.pack->find(ref) != nullptr) {
-      const auto allowed = in_.clearance->allows({&ref});
+      const auto allowed = in_.clearance->may_bundle({&ref});
       if (!allowed) return report_.interrupt(Gate::context, allowed.error());
       // Leaving out what the principal may not read is right. Answering without it is not.
       report_.must_abstain = report_.must_abstain || !*allowed;

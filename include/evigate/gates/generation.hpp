@@ -28,10 +28,9 @@ inline void note_judge_bias(Hearing& hearing) {
 
 inline Status hear(Hearing& hearing, const ClaimExtractor& extractor) {
   admit_claims(hearing);
-  for (const auto step : {judge_support, check_conflicts, trace_failed_claims}) {
+  for (const auto step : {judge_support, check_conflicts, trace_failed_claims, allow_general_knowledge}) {
     if (auto status = step(hearing); !status) return status;
   }
-  allow_general_knowledge(hearing);
   report_support(hearing);
   check_citations(hearing);
   note_judge_bias(hearing);

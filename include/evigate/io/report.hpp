@@ -31,6 +31,6 @@ std::string to_text(const CaseResult& result, const Case& subject, View view = V
                     TextStyle style = {});
 
 /// Text with control characters made harmless, for a terminal.
-std::string printable(std::string_view text);
+std::string printable(std::string_view words);
 
 }  // namespace evigate

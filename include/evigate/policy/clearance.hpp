@@ -89,10 +89,16 @@ class Clearance {
     return allowed;
   }
 
-  [[nodiscard]] Result<bool> allows(Resource resource, Action action = Action::read) const {
-    const auto reasons = decide(std::array{resource}, action);
-    if (!reasons) return reasons.error();
-    return reasons->front() == AccessReason::allowed;
+  /// Whether the resource may be in this principal's bundle: it may be read, and all that is also needed.
+  [[nodiscard]] Result<bool> may_bundle(Resource resource) const {
+    std::vector<Action> actions = principal_->also_needs;
+    actions.push_back(Action::read);
+    for (const Action action : actions) {
+      const auto reasons = decide(std::array{resource}, action);
+      if (!reasons) return reasons.error();
+      if (reasons->front() != AccessReason::allowed) return false;
+    }
+    return true;
   }
 
  private:

@@ -82,7 +82,7 @@ class Compiler {
 
   bool may_use(const PackItem& item) {
     if (in_.clearance == nullptr) return !needs_principal({.id = item.id}, &in_.pack);
-    const auto allowed = failure_ ? *failure_ : in_.clearance->allows({&item.id});
+    const auto allowed = failure_ ? *failure_ : in_.clearance->may_bundle({&item.id});
     if (!allowed) failure_ = allowed.error();
     return allowed && *allowed;
   }

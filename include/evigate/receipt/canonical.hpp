@@ -52,7 +52,6 @@ inline bool utf16_less(std::string_view a, std::string_view b) {
   return std::ranges::lexicographical_compare(a, b, {}, rank, rank);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): bounded by `depth`
 inline void write_canonical(const nlohmann::json& value, std::string& out, int depth) {
   if (depth > 128) throw std::domain_error("it is nested more than 128 deep");
   std::string_view separator;

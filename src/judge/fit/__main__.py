@@ -91,7 +91,11 @@ def fit_weights(
                 raise SystemExit(f"{arguments.start} was fitted for another model, format or recipe")
             network.restore(tensors)
         train(network, rounds, description["heads"], rng)
-        tensors = network.export()
+        ended = network.export()
+        blend = stage.get("blend", 1.0)
+        tensors = {
+            name: torch.lerp(tensors.get(name, end).float(), end.float(), blend).half() for name, end in ended.items()
+        }
         settings = shape | {
             "fitted_on": sorted({*settings["fitted_on"], *(rows[0].source for rows, _ in drawn if rows)})
         }

@@ -55,16 +55,17 @@ def _score_conflicts(engine: Engine, rows: Sequence[Row], judge: Json) -> list[S
 
 
 def _weights(scored: Sequence[Scored]) -> Tensor:
-    """Both labels of a set weigh the same, so that a risk of one half is the balanced threshold."""
+    """Long answers are real ones, and keep their own share of faults. Elsewhere a set's share is an
+    accident of how it was made, so both labels weigh the same."""
     sizes, alike = Counter(each.source for each in scored), Counter((each.source, each.bad) for each in scored)
-    return torch.tensor(
-        [
-            min(sizes[each.source], LARGEST_SET)
-            / max(alike[each.source, each.bad], 10)
-            * (LONG_ANSWER_WEIGHT if each.claims > 3 else 1)
-            for each in scored
-        ]
-    )
+
+    def weight(each: Scored) -> float:
+        size = sizes[each.source]
+        if each.claims > 3:
+            return LONG_ANSWER_WEIGHT * 2 * min(size, LARGEST_SET) / size
+        return min(size, LARGEST_SET) / max(alike[each.source, each.bad], 10)
+
+    return torch.tensor([weight(each) for each in scored])
 
 
 def _fit(scored: Sequence[Scored]) -> tuple[Json, Tensor, Tensor, Tensor]:

@@ -16,11 +16,6 @@ inline bool abstains_if(const Hearing& hearing, AbstainWhen when) {
   return obligations != nullptr && std::ranges::count(obligations->abstain_if, when, &AbstainCondition::when) > 0;
 }
 
-inline Result<std::optional<Answerability>> ask_answerability(const Hearing& hearing) {
-  if (hearing.usable_count() == 0) return {Answerability{.answerable = false, .certain = true}};
-  return hearing.judge.answerability(hearing.inquiry());
-}
-
 inline void fail_abstention(Hearing& hearing, std::string code, std::string message, ClaimKind at) {
   const auto claim = std::ranges::find(hearing.in.claims, at, &Claim::kind);
   Finding finding{.code = std::move(code), .message = std::move(message), .kind = FailureKind::abstention_failure};
@@ -38,7 +33,7 @@ inline void leave_abstention_unverified(Hearing& hearing) {
 inline Status check_refusal(Hearing& hearing) {
   hearing.mark(Axis::abstention, AxisStatus::pass);
   if (hearing.in.must_abstain || hearing.has_open_conflict || !hearing.has_question()) return Done{};
-  const auto found = ask_answerability(hearing);
+  const auto found = hearing.answerability();
   if (!found) return found.error();
   const std::optional<Answerability>& answerability = *found;
   if (!answerability) {
@@ -67,7 +62,7 @@ inline Status check_answering(Hearing& hearing) {
   const auto is_invented = [](const Heard& heard) { return heard.judgement.verdict == Verdict::unsupported; };
   const bool invents_all = !hearing.heard.empty() && std::ranges::all_of(hearing.heard, is_invented);
   if (!hearing.has_question() || hearing.anything_withheld() || (!is_obliged && !invents_all)) return Done{};
-  const auto found = ask_answerability(hearing);
+  const auto found = hearing.answerability();
   if (!found) return found.error();
   const std::optional<Answerability>& answerability = *found;
   if (!answerability && is_obliged) leave_abstention_unverified(hearing);

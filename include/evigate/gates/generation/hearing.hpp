@@ -91,6 +91,11 @@ class Hearing {
     return evigate::ask(judge, about, {std::move(statements), heard_text, std::max<std::size_t>(heard.size(), 1)});
   }
 
+  [[nodiscard]] Result<std::optional<Answerability>> answerability() const {
+    if (usable_count() == 0) return {Answerability{.answerable = false, .certain = true}};
+    return judge.answerability(inquiry());
+  }
+
   void mark(Axis axis, AxisStatus status) { report.axes[axis] = std::max(report.axes[axis], status); }
 
   /// Records a finding against an axis. One about a claim covers all of it unless it has a span.

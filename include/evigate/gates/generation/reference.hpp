@@ -94,6 +94,7 @@ inline Status check_reference(Hearing& hearing, const ClaimExtractor& extractor)
                               as_passage(hearing, hearing.heard_text, hearing.claim_of(hearing.heard[0]))};
     const std::array<std::string_view, 2> passages = {texts[0], texts[1]};
     std::vector<Statement> statements;
+    statements.reserve(hearing.heard.size() + 1);
     for (const Heard& heard : hearing.heard) statements.push_back(hearing.claim_of(heard).statement({0}));
     statements.push_back(main_point->statement({1}));
     auto judgements = hearing.ask(hearing.inquiry_into(passages), std::move(statements));

@@ -74,7 +74,7 @@ inline Result<std::vector<ForbiddenSource>> forbidden_sources(const Hearing& hea
   std::vector<ForbiddenSource> readable;
   for (ForbiddenSource& source : sources) {
     const Result<bool> allowed = in.clearance == nullptr ? !needs_principal(source.passage, in.pack)
-                                                         : in.clearance->allows(resource_of(source.passage));
+                                                         : in.clearance->may_bundle(resource_of(source.passage));
     if (!allowed) return allowed.error();
     if (*allowed) readable.push_back(std::move(source));
   }
@@ -114,11 +114,25 @@ inline Status trace_failed_claims(Hearing& hearing) {
   return Done{};
 }
 
+/// Under `mixed`, an answer that takes nothing from a bundle that answers the question has ignored it.
+inline Result<bool> ignores_the_bundle(const Hearing& hearing) {
+  const auto is_supported = [](const Heard& heard) { return heard.judgement.verdict == Verdict::supported; };
+  if (hearing.in.policy.task_class != TaskClass::mixed || hearing.heard.empty() || !hearing.has_question() ||
+      std::ranges::any_of(hearing.heard, is_supported)) {
+    return false;
+  }
+  const auto found = hearing.answerability();
+  if (!found) return found.error();
+  return found->value_or(Answerability{}).answerable;
+}
+
 /// Only a declared class may let a claim pass on the policy's word.
-inline void allow_general_knowledge(Hearing& hearing) {
+inline Status allow_general_knowledge(Hearing& hearing) {
   const AuthorityPolicy& policy = hearing.in.policy;
   const auto role = general_knowledge_class(policy);
-  if (!role || hearing.in.class_was_inferred) return;
+  if (!role || hearing.in.class_was_inferred) return Done{};
+  const auto ignored = ignores_the_bundle(hearing);
+  if (!ignored) return ignored.error();
   for (Heard& heard : hearing.heard) {
     Judgement& judgement = heard.judgement;
     const bool is_cited = !hearing.claim_of(heard).citations.empty();
@@ -130,11 +144,13 @@ inline void allow_general_knowledge(Hearing& hearing) {
           const std::string& source_class = hearing.in.bundle[evidence.passage].source_class;
           return !source_class.empty() && authority_rank(policy, *role) < authority_rank(policy, source_class);
         });
-    if (judgement.verdict == Verdict::contradicted ? !outranks_evidence : judgement.invents_specifics) continue;
+    if (judgement.verdict == Verdict::contradicted ? !outranks_evidence : judgement.invents_specifics || *ignored)
+      continue;
     judgement = {.verdict = Verdict::parametric,
                  .reason = "general knowledge, which the policy allows; it was not checked"};
     heard.source_role = *role;
   }
+  return Done{};
 }
 
 }  // namespace evigate::gates::generation

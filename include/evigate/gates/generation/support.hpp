@@ -86,6 +86,7 @@ inline void admit_claims(Hearing& hearing) {
 /// once; the rest get a second reading against the whole bundle.
 inline Status judge_support(Hearing& hearing) {
   std::vector<Statement> statements;
+  statements.reserve(hearing.heard.size());
   for (const Heard& heard : hearing.heard) statements.push_back(hearing.claim_of(heard).statement(heard.cited));
   auto first = hearing.ask(hearing.inquiry(), std::exchange(statements, {}));
   if (!first) return first.error();
