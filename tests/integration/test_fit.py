@@ -74,11 +74,11 @@ def test_the_trainer_and_the_library_compute_the_same_logit(tmp_path):
     case = NEEDS_MODEL | {"answer": "The heated pool shuts at nine or so."}
     description, ((claim,),) = Engine(PROGRAM).prepare("support", [to_row(case | {"faithful": True}, "one", 1)])
     tensors, settings = adapter_file.load(BUILT_IN)
-    network = Network(description, 6, 16)
+    network = Network(description, 6, 16, exact=True)
     network.restore(tensors)
     logit = network(
         to_batch([Example("one", "support", claim["looks"][:1], bad=False)], description["heads"])
     ).logit.item()
     adapter_file.save(tmp_path / "plain.safetensors", tensors, settings | adapter_file.UNCALIBRATED)
     risk = risk_of(case, tmp_path, adapter=str(tmp_path / "plain.safetensors"), exact=True)
-    assert torch.logit(torch.tensor(risk)).item() == pytest.approx(logit, abs=0.3)
+    assert torch.logit(torch.tensor(risk)).item() == pytest.approx(logit, abs=0.02)

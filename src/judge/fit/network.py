@@ -69,10 +69,10 @@ def _by_distance(scores: Tensor) -> Tensor:
 
 
 class Network:
-    def __init__(self, description: Json, adapted_layers: int, rank: int) -> None:
+    def __init__(self, description: Json, adapted_layers: int, rank: int, exact: bool = False) -> None:
         files = description["files"]
         self.config = json.loads(Path(files["config.json"]["path"]).read_text())
-        self.dtype = torch.bfloat16 if torch.ops.mkldnn._is_mkldnn_bf16_supported() else torch.float32
+        self.dtype = torch.bfloat16 if torch.ops.mkldnn._is_mkldnn_bf16_supported() and not exact else torch.float32
         stored = load_file(files["model.safetensors"]["path"])
         self.base = {name.removeprefix("deberta."): tensor.to(self.dtype) for name, tensor in stored.items()}
         self.layers = self.config["num_hidden_layers"]
