@@ -135,7 +135,7 @@ bool reported_as_met(const Terms& condition, const Limited& limited, const Readi
 }
 
 std::optional<Span> dropped_part(const ConditionCheck& check, const Limited& limited, const Reading& reading,
-                                 const Query& query) {
+                                 const Query& query, bool has_failed) {
   std::optional<Span> dropped;
   bool keeps_a_part = false;
   for (const Span part : parts_of(limited)) {
@@ -154,7 +154,7 @@ std::optional<Span> dropped_part(const ConditionCheck& check, const Limited& lim
     }
   }
   // A statement with a condition of its own may have put the source's in other words.
-  return keeps_a_part || !conditional_cue().matches(query.statement.text) ? dropped : std::nullopt;
+  return keeps_a_part || has_failed || !conditional_cue().matches(query.statement.text) ? dropped : std::nullopt;
 }
 
 }  // namespace
@@ -182,7 +182,7 @@ std::optional<Judgement> ConditionCheck::find_dropped(const Reading& reading, co
   for (const auto& limited : {read_limit(sentence), read_caveat(reading, unit)}) {
     const Term* predicate = limited ? predicate_of(*limited) : nullptr;
     if (!limited || predicate == nullptr || !states_the_rule(*limited, query, *predicate, has_failed)) continue;
-    const auto dropped = dropped_part(*this, *limited, reading, query);
+    const auto dropped = dropped_part(*this, *limited, reading, query, has_failed);
     if (!dropped) continue;
     const auto verb =
         std::ranges::find_if(query.terms, [&](const Term& term) { return text::bears_out(term, *predicate); });

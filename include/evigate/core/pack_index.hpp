@@ -30,6 +30,8 @@ class PackIndex {
  public:
   explicit PackIndex(Pack pack) : pack_(std::move(pack)), links_(link_items(pack_)), facts_(pack_.items.size()) {
     faults_ = find_pack_faults(pack_, links_);
+    // In a cycle nothing says which item is the newer, and the fault fails every request anyway.
+    if (std::ranges::count(faults_, "link_cycle", &PackFault::code) > 0) links_.supersedes.assign(facts_.size(), {});
     Digest digest;
     digest.add_field(pack_.id).add_field(pack_.revision);
     for (std::size_t i = 0; i < facts_.size(); ++i) {

@@ -29,7 +29,8 @@ inline std::string_view explain(AccessReason reason) {
        "the agent's task grant does not cover it", "it is revoked", "it has no access labels",
        "it belongs to another tenant", "it needs a newer access policy", "its access has expired",
        "a deny label names the principal", "its labels do not allow this action", "its labels do not allow this task",
-       "no allow label names the principal", "it derives from an item that is denied", "the policy server denies it"});
+       "no allow label names the principal", "it derives from an item that is denied",
+       "it derives from an item that the pack lacks", "the policy server denies it"});
   static_assert(explanations.size() == names_of(AccessReason{}).size());
   return explanations.at(static_cast<std::size_t>(reason));
 }
@@ -56,6 +57,8 @@ inline void require(const Clearance& clearance, Action action, const Bundle& bun
          .code = std::string(name_of((*reasons)[i])),
          .message = fmt::format("the principal may not {} {}: {}; filter it out before ranking, or mend its labels",
                                 name_of(action), passage.id, explain((*reasons)[i])),
+         // A dangling link is the pack gate's fault, and here only leaves a question open.
+         .severity = (*reasons)[i] == AccessReason::ancestor_unknown ? Severity::unverified : Severity::fail,
          .refs = {passage.id}});
   }
 }

@@ -30,13 +30,14 @@ enum class AccessReason : std::uint8_t {
   task_not_allowed,
   not_allowed,
   ancestor_denied,
+  ancestor_unknown,
   denied_by_authorizer,
 };
 constexpr auto names_of(AccessReason /*unused*/) {
   return std::to_array<std::string_view>(
       {"allowed", "principal_expired", "principal_revoked", "outside_task_grant", "resource_revoked", "unlabelled",
        "other_tenant", "policy_too_old", "access_expired", "explicitly_denied", "action_not_allowed",
-       "task_not_allowed", "not_allowed", "ancestor_denied", "denied_by_authorizer"});
+       "task_not_allowed", "not_allowed", "ancestor_denied", "ancestor_unknown", "denied_by_authorizer"});
 }
 
 /// The embedded evaluator: an AccessPolicy, indexed. Default deny, and deny beats allow.

@@ -135,12 +135,12 @@ class Clearance {
       return !is_declassified(each) &&
              std::ranges::any_of(each.derived_from, [&](const std::string& id) { return pack_->find(id) == nullptr; });
     };
-    if (hides_a_parent(*item)) return AccessReason::ancestor_denied;
+    bool is_incomplete = hides_a_parent(*item);
     for (const PackItem* ancestor : pack_->ancestors(*item, is_declassified)) {
-      if (hides_a_parent(*ancestor) || check_item(*ancestor) != AccessReason::allowed)
-        return AccessReason::ancestor_denied;
+      if (check_item(*ancestor) != AccessReason::allowed) return AccessReason::ancestor_denied;
+      is_incomplete = is_incomplete || hides_a_parent(*ancestor);
     }
-    return AccessReason::allowed;
+    return is_incomplete ? AccessReason::ancestor_unknown : AccessReason::allowed;
   }
 
   AccessRules::Subject subject_;

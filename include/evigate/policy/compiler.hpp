@@ -151,7 +151,7 @@ class Compiler {
   void add_candidate(const std::string& id, bool only_new_origin) {
     const PackItem* item = in_.pack.find(id);
     // For a retired item, what replaced it is the better candidate.
-    for (std::size_t hops = 0; item != nullptr && hops < in_.pack.pack().items.size(); ++hops) {
+    while (item != nullptr) {
       const PackItem* next = in_.pack.successor(*item, in_.now);
       if (next == nullptr) break;
       item = next;
