@@ -109,6 +109,7 @@ int run(int argc, const char* const* argv) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(misc-const-correctness): the language fixes this signature
 int main(int argc, char** argv) try {
   std::ios::sync_with_stdio(false);
   return run(argc, argv);

@@ -67,8 +67,12 @@ class Builder {
 
   std::shared_ptr<ov::Model> build(ov::Core& core, MarkVectors marks) {
     const ov::ParameterVector inputs = {parameter(ov::element::f32, {-1, heads_ * head_width_}),
-                                        parameter(ov::element::i32, {-1}), parameter(ov::element::i32, {-1}),
-                                        parameter(ov::element::i32, {-1}), parameter(ov::element::i32, {-1})};
+                                        parameter(ov::element::i32, {-1}),
+                                        parameter(ov::element::i32, {-1}),
+                                        parameter(ov::element::i32, {-1}),
+                                        parameter(ov::element::i32, {-1}),
+                                        parameter(ov::element::f32, {1, 1, -1})};
+    padding_ = inputs[padding_input];
     key_rows_ = inputs[key_rows_input];
     query_rows_ = inputs[query_rows_input];
     length_ = make<op::v3::ShapeOf>(Value(inputs[marks_input]));
@@ -165,7 +169,8 @@ class Builder {
     const Value position_queries = gather(positions(prefix + "query_proj", scale_, projector), query_rows_, 1);
     const Value content_to_position = by_position(times_transposed(query, position_keys));
     const Value position_to_content = transpose(by_position(times_transposed(key, position_queries)), {0, 2, 1});
-    const Value scores = add(times_transposed(query, key), add(content_to_position, position_to_content));
+    const Value scores =
+        add(times_transposed(query, key), add(add(content_to_position, position_to_content), padding_));
     const Value mixed = make<op::v0::MatMul>(make<op::v8::Softmax>(scores, -1), project("value_proj", 1));
     return reshape(transpose(mixed, {1, 0, 2}), integers({0, heads_ * head_width_}));
   }
@@ -185,6 +190,7 @@ class Builder {
   std::int64_t heads_;
   std::int64_t head_width_;
   float scale_;
+  Value padding_;
   Value key_rows_;
   Value query_rows_;
   Value length_;

@@ -18,6 +18,7 @@ enum GraphInput : std::uint8_t {
   rows_input,        ///< The tokens whose final states are wanted; the first token first.
   key_rows_input,    ///< [2n] position rows for distances n-1 down to -n.
   query_rows_input,  ///< [2n] position rows for distances 1-n up to n.
+  padding_input,     ///< [1, 1, n] added to attention scores: 0 for a token, very low for padding.
 };
 enum GraphOutput : std::uint8_t { logits_output, states_output };
 

@@ -26,11 +26,16 @@ ov::AnyMap compile_settings(const ov::Core& core, const EncoderOptions& options,
           ov::hint::dynamic_quantization_group_size(options.exact ? 0 : 128)};
 }
 
+/// Every new shape costs milliseconds of code generation and stays in memory, so sizes are rounded up.
+std::size_t padded(std::size_t size) { return (size + 7) / 8 * 8; }
+
 template <class Number>
 std::span<Number> shaped_input(ov::InferRequest& request, GraphInput input, const ov::Shape& shape) {
   ov::Tensor tensor = request.get_input_tensor(input);
   tensor.set_shape(shape);
-  return {tensor.data<Number>(), tensor.get_size()};
+  const std::span values(tensor.data<Number>(), tensor.get_size());
+  std::ranges::fill(values, Number{0});
+  return values;
 }
 
 std::span<const float> output_of(ov::InferRequest& request, GraphOutput output) {
@@ -106,15 +111,18 @@ class Encoder::Runtime {
   }
 
   void start(ov::InferRequest& request, const Sequence& sequence) const {
-    const std::size_t n = sequence.ids.size();
+    const std::size_t tokens = sequence.ids.size();
+    const std::size_t n = padded(tokens);
     const std::size_t width = config_.width;
     // The word table is most of the file, so it stays mapped and out of the graph.
     const auto embeddings = shaped_input<float>(request, embeddings_input, {n, width});
-    for (std::size_t i = 0; i < n; ++i) {
+    for (std::size_t i = 0; i < tokens; ++i) {
       words_->read(static_cast<std::size_t>(sequence.ids[i]) * width, embeddings.subspan(i * width, width));
     }
     std::ranges::copy(sequence.marks, shaped_input<std::int32_t>(request, marks_input, {n}).begin());
-    const auto rows = shaped_input<std::int32_t>(request, rows_input, {n - sequence.read_from});
+    std::ranges::fill(shaped_input<float>(request, padding_input, {1, 1, n}).subspan(tokens), -1e4F);
+    const std::size_t read = tokens - sequence.read_from;
+    const auto rows = shaped_input<std::int32_t>(request, rows_input, {padded(read)}).first(read);
     std::iota(rows.begin(), rows.end(), static_cast<std::int32_t>(sequence.read_from) - 1);
     rows[0] = 0;
     const auto key_rows = shaped_input<std::int32_t>(request, key_rows_input, {2 * n});

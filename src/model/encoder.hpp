@@ -17,7 +17,7 @@ namespace evigate::model {
 
 struct Encoding {
   std::array<float, 3> logits{};  ///< Entailment, neutral, contradiction.
-  std::vector<float> states;      ///< One row for the first token, then one for each token read.
+  std::vector<float> states;      ///< One row for the first token, one for each token read, then padding.
 };
 
 struct EncoderOptions {
