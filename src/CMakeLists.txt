@@ -1,11 +1,13 @@
 evigate_component(system SOURCES system/files.cpp)
 
-evigate_component(http SOURCES http/authorizers.cpp http/client.cpp PRIVATE CURL::libcurl)
+evigate_component(http SOURCES http/authorizers.cpp http/client.cpp http/counter.cpp http/retry.cpp http/service.cpp
+  PRIVATE CURL::libcurl Threads::Threads)
 
 evigate_component(text
   SOURCES text/citations.cpp text/claims.cpp text/lexicon.cpp text/markdown.cpp text/quantities.cpp
           text/screen.cpp text/sentences.cpp text/speech_acts.cpp text/terms.cpp text/unicode.cpp
-  PRIVATE ICU::uc PkgConfig::md4c PkgConfig::re2 ${STEMMER_LIBRARY})
+          text/word_edges.cpp
+  PRIVATE simdjson::simdjson ICU::uc PkgConfig::md4c PkgConfig::re2 ${STEMMER_LIBRARY})
 evigate_embed(evigate_text lexicon_en text/lexicon/en.txt)
 evigate_embed(evigate_text lexicon_ko text/lexicon/ko.txt)
 
@@ -25,6 +27,12 @@ evigate_component(judge
   PRIVATE evigate::system PkgConfig::re2 Threads::Threads)
 evigate_embed(evigate_judge adapter judge/adapter.safetensors)
 
+evigate_component(corpus
+  SOURCES corpus/bpe.cpp corpus/bpe_spec.cpp corpus/build.cpp corpus/codec.cpp corpus/documents.cpp corpus/engine.cpp
+          corpus/manifest.cpp corpus/matching.cpp corpus/shard.cpp corpus/suffix_sort.cpp
+  PRIVATE evigate::model evigate::system evigate::text PkgConfig::archive PkgConfig::highway PkgConfig::pcre2
+          PkgConfig::re2 simdjson::simdjson Threads::Threads)
+
 evigate_component(io
   SOURCES io/blocks.cpp io/case_fields.cpp io/cases.cpp io/config.cpp io/document.cpp io/fields.cpp
           io/json_parser.cpp io/json_report.cpp io/text_report.cpp io/tree_builder.cpp io/yaml_parser.cpp
@@ -32,11 +40,15 @@ evigate_component(io
 
 evigate_component(store SOURCES store/receipts.cpp PRIVATE evigate::system)
 
-evigate_component(evigate SOURCES factory/factory.cpp
-  PUBLIC evigate::http evigate::io evigate::judge evigate::store Threads::Threads)
+evigate_component(evigate SOURCES factory/factory.cpp factory/json_api.cpp
+  PUBLIC evigate::corpus evigate::http evigate::io evigate::judge evigate::store Threads::Threads)
 
-add_executable(evigate_cli cli/check.cpp cli/judge_tools.cpp cli/knowledge.cpp cli/main.cpp
+evigate_component(server SOURCES server/index_api.cpp server/index_query.cpp server/server.cpp
+  PUBLIC evigate::evigate PRIVATE PkgConfig::httplib PkgConfig::re2)
+evigate_embed(evigate_server openapi server/openapi.json)
+
+add_executable(evigate_cli cli/index.cpp cli/serve.cpp cli/check.cpp cli/judge_tools.cpp cli/knowledge.cpp cli/main.cpp
                            cli/progress.cpp cli/session.cpp)
 set_target_properties(evigate_cli PROPERTIES OUTPUT_NAME evigate)
-target_link_libraries(evigate_cli PRIVATE evigate::evigate CLI11::CLI11)
+target_link_libraries(evigate_cli PRIVATE evigate::server CLI11::CLI11)
 evigate_build_inside(evigate_cli)

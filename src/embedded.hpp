@@ -9,4 +9,6 @@ std::string_view lexicon_en();
 std::string_view lexicon_ko();
 std::string_view adapter();
 
+std::string_view openapi();
+
 }  // namespace evigate::embedded

@@ -21,6 +21,7 @@ evigate_test(core_tests
 evigate_test(text_tests
   SOURCES unit/claims_test.cpp unit/reader_test.cpp unit/rules_test.cpp
   LIBRARIES evigate::evigate rapidcheck)
+evigate_test(corpus_tests SOURCES unit/corpus_test.cpp LIBRARIES evigate::corpus rapidcheck)
 evigate_test(model_tests SOURCES integration/model_test.cpp LIBRARIES evigate::evigate)
 
 add_test(NAME embed_example COMMAND evigate_embed)

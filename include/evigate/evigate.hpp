@@ -9,4 +9,7 @@ namespace evigate {
 /// A pipeline with the built-in ports. The judge's model is loaded when a claim first needs it.
 Result<Pipeline> make_pipeline(const Config& config = {});
 
+/// A local index, or a client for a count service.
+Result<std::shared_ptr<const CorpusCounter>> make_counter(const CorpusOptions& options);
+
 }  // namespace evigate

@@ -46,9 +46,10 @@ class Pipeline {
         receipts_(std::move(receipts)) {}
 
   /// Decides whether the answer may ship. A failure is a result too, with the outcome `error`.
-  [[nodiscard]] CaseResult check(const Case& subject) const {
+  /// The earlier of `until` and the configured deadline holds.
+  [[nodiscard]] CaseResult check(const Case& subject, Deadline until = {}) const {
     CaseResult result{.id = subject.id, .expected = subject.expect, .now = subject.now.value_or(current_time())};
-    if (const Status status = run_gates(subject, result); !status)
+    if (const Status status = run_gates(subject, std::min(until, deadline()), result); !status)
       return unreadable_case(subject.id, status.error(), subject.expect);
     if (const Status status = issue_receipt(subject, result); !status) {
       result.outcome = Outcome::error;
@@ -79,10 +80,12 @@ class Pipeline {
 
   [[nodiscard]] const Ports& ports() const { return ports_; }
 
- private:
+  /// The configured deadline for a case that arrives now.
   [[nodiscard]] Deadline deadline() const {
     return settings_.deadline ? Deadline::after(*settings_.deadline) : Deadline{};
   }
+
+ private:
   [[nodiscard]] const PackIndex* pack_for(const Case& subject) const {
     return (settings_.pack ? settings_.pack : subject.pack).get();
   }
@@ -131,13 +134,12 @@ class Pipeline {
     return Done{};
   }
 
-  Status run_gates(const Case& subject, CaseResult& result) const {
+  Status run_gates(const Case& subject, Deadline until, CaseResult& result) const {
     if (!ports_.judge || !ports_.extractor || !ports_.screen) {
       return Error{ErrorCode::bad_input, "a pipeline needs a judge, a claim extractor and an instruction screen"};
     }
     if (auto status = check_limits(subject); !status) return status;
     if (auto status = choose_policy(subject, result); !status) return status;
-    const Deadline until = deadline();
     const PackIndex* pack = pack_for(subject);
     const Obligations* obligations = obligations_for(subject);
     const Bundle given = with_ids(subject.contexts);

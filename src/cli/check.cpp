@@ -2,14 +2,12 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <iostream>
-
 #include "cli/session.hpp"
 #include "evigate/batch.hpp"
 #include "evigate/core/environment.hpp"
 #include "evigate/core/threads.hpp"
 #include "evigate/evigate.hpp"
-#include "evigate/io/report.hpp"
+#include "evigate/json_api.hpp"
 
 namespace evigate::cli {
 namespace {
@@ -35,8 +33,8 @@ class Tally {
       if (by_outcome_[outcome] > 0) parts.push_back(fmt::format("{} {}", by_outcome_[outcome], name_of(outcome)));
     }
     const std::size_t fixtures = as_expected_ + unexpected_;
-    return fmt::format("{} case{} in {:.1f} s{}{}{}", total_, total_ == 1 ? "" : "s", seconds,
-                       parts.empty() ? "" : ": ", fmt::join(parts, ", "),
+    return fmt::format("{} in {:.1f} s{}{}{}", counted(total_, "case"), seconds, parts.empty() ? "" : ": ",
+                       fmt::join(parts, ", "),
                        fixtures == 0 ? "" : fmt::format("; {} of {} as expected", as_expected_, fixtures));
   }
 
@@ -56,32 +54,19 @@ TextStyle style_for(const Session& session) {
   return style;
 }
 
-CaseResult check_row(const Pipeline& pipeline, const CaseRow& row) try {
-  if (row.error) return unreadable_case(row.subject.id, *row.error, row.subject.expect);
-  CaseResult result = pipeline.check(row.subject);
-  if (result.error) result.error = located(*result.error, row.place);
-  return result;
-} catch (const std::exception& error) {  // Such as running out of memory: the other rows go on.
-  return unreadable_case(row.subject.id, {ErrorCode::dependency, error.what(), row.place});
-}
-
 Status check(const Options& options, Session& session) {
   const auto pipeline = make_pipeline(session.config());
   if (!pipeline) return pipeline.error();
-  const View view = from_name<View>(options.view).value_or(View::end_user);
+  const View view = from_name<View>(options.view).value_or(View::operator_view);
   const TextStyle style = style_for(session);
   const bool as_json = options.format == "jsonl";
   Tally tally;
-  std::string last_error;
   const auto deliver = [&](const Checked& checked) {
     const CaseResult& result = checked.result;
     session.write(checked.report);
     session.raise_exit_code(result.exit_code());
-    // One missing model fails every row alike, and is said once.
-    if (result.error && result.exit_code() > 1 &&
-        std::exchange(last_error, result.error->describe()) != result.error->describe()) {
-      if (as_json || !session.writes_to_terminal()) session.report(*result.error);
-    }
+    if (result.error && result.exit_code() > 1 && (as_json || !session.writes_to_terminal()))
+      session.report(*result.error);
     tally.add(result);
     session.progress().checked(tally.total());
   };
@@ -105,9 +90,6 @@ Status check(const Options& options, Session& session) {
 }  // namespace
 
 int run_check(const Options& options) {
-  // Reading must not flush standard output, which another thread is writing.
-  std::cin.tie(nullptr);
-  std::cerr.tie(nullptr);
   return Session::run(options, [&](Session& session) { return check(options, session); });
 }
 

@@ -1,118 +1,195 @@
 #include <CLI/CLI.hpp>
-#include <cstdio>
 #include <exception>
 #include <iostream>
 #include <sstream>
 
 #include "cli/options.hpp"
 #include "evigate/judge/cascade.hpp"
+#include "evigate/ports/corpus_counter.hpp"
 
+namespace evigate::cli {
 namespace {
 
-using evigate::cli::Options;
-
-CLI::App* add_command(CLI::App& app, const char* name, const char* purpose, Options& options,
-                      int (*run)(const Options&), int& exit_code) {
-  CLI::App* command = app.add_subcommand(name, purpose);
-  command->add_option("--config", options.config, "Configuration (default: evigate.yaml, if present)")
-      ->type_name("FILE");
-  command->add_option("--output", options.output, "Write here, not to standard output")->type_name("FILE");
-  command->callback([&options, run, &exit_code] { exit_code = run(options); });
-  return command;
-}
-
-void add_files(CLI::App& command, Options& options, const char* what) {
-  command.add_option("FILE", options.files, what)->required();
-}
-
-void add_format(CLI::App& command, Options& options) {
-  command.add_option("--format", options.format, "Output format")->check(CLI::IsMember({"text", "jsonl"}));
-}
-
-void add_judge(CLI::App& command, Options& options) {
-  command.add_option("--judge", options.judge, "rules, a Hugging Face id, or a model's folder")->type_name("MODEL");
-  command.add_option("--threads", options.threads, "Cores to use (default: all)")
-      ->check(CLI::Range(std::size_t{1}, evigate::max_threads));
-}
-
-void read_shard(const std::string& text, Options& options) {
-  std::istringstream stream(text);
-  char slash = 0;
-  stream >> options.shard >> slash >> options.shards;
-  if (!stream || !stream.eof() || slash != '/' || options.shard < 1 || options.shard > options.shards ||
-      text.find('-') != std::string::npos) {
-    throw CLI::ValidationError("--shard", "give I/N with I from 1 to N, such as 1/4");
+class Commands {
+ public:
+  Commands() {
+    app_.set_version_flag("--version", "evigate " EVIGATE_VERSION);
+    app_.footer(
+        "Exit codes: 0 all may ship, 1 a gate said no, 2 bad usage or input, 3 a model, server or disk failed.");
+    app_.require_subcommand(1);
+    add_check();
+    add_serve();
+    add_index();
+    add_knowledge_tools();
+    add_judge_tools();
   }
-}
 
-int run(int argc, const char* const* argv) {
-  namespace cli = evigate::cli;
-  constexpr const char* cases = "Cases, as JSON Lines, JSON or YAML; a folder is walked; - is standard input";
-  Options options;
-  int exit_code = 0;
-  CLI::App app("Decides whether a RAG answer may ship.", "evigate");
-  app.set_version_flag("--version", "evigate " EVIGATE_VERSION);
-  app.footer("Exit codes: 0 all may ship, 1 a gate said no, 2 bad usage or input, 3 a model, server or disk failed.");
-  app.require_subcommand(1);
-
-  CLI::App& check = *add_command(app, "check", "Run the four gates over each case", options, cli::run_check, exit_code);
-  add_files(check, options, cases);
-  add_format(check, options);
-  add_judge(check, options);
-  check
-      .add_option("--profile", options.profile,
-                  "Which errors to hold to 5%: lenient, false rejects; strict, false accepts")
-      ->check(CLI::IsMember({"balanced", "lenient", "strict"}));
-  check.add_option("--receipts", options.receipts, "Keep a receipt for each case in this folder")->type_name("DIR");
-  check.add_option("--view", options.view, "Whom the results are for")->check(CLI::IsMember({"operator", "end-user"}));
-  check
-      .add_option_function<std::string>(
-          "--shard", [&](const std::string& text) { read_shard(text, options); },
-          "Check only every Nth case, from the Ith")
-      ->type_name("I/N");
-
-  CLI::App& pack = *add_command(app, "pack", "Validate whole knowledge packs", options, cli::run_pack, exit_code);
-  add_files(pack, options, "Packs, as JSON or YAML");
-  add_format(pack, options);
-
-  CLI::App& compile = *add_command(app, "compile", "Make a passing bundle from a pack and ranked candidates", options,
-                                   cli::run_compile, exit_code);
-  add_files(compile, options, "Cases with `pack` and `retrieved`");
-  compile.add_option("--budget", options.budget, "Most bytes of passage text")->required()->check(CLI::PositiveNumber);
-
-  CLI::App& prompt = *add_command(app, "prompt", "Print the authority policy as instructions for a generator", options,
-                                  cli::run_prompt, exit_code);
-  prompt.add_option("FILE", options.files, "Cases whose policies to print (default: the configuration's)");
-
-  CLI::App& assess = *add_command(app, "assess", "Ask whether the passages answer the question, or conflict on it",
-                                  options, cli::run_assess, exit_code);
-  add_files(assess, options, cases);
-  add_judge(assess, options);
-  assess.add_option("--head", options.head, "What to ask")
-      ->required()
-      ->check(CLI::IsMember({"answerability", "conflict"}));
-
-  CLI::App& prepare = *add_command(app, "prepare", "Write the judge's inputs, for fitting an adapter", options,
-                                   cli::run_prepare, exit_code);
-  add_files(prepare, options, cases);
-  add_judge(prepare, options);
-  prepare.add_option("--head", options.head, "Which head's inputs")
-      ->check(CLI::IsMember({"support", "answerability", "conflict"}));
-
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
+  int run(int argc, const char* const* argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? 0 : 2;
+    }
+    return exit_code_;
   }
-  return exit_code;
-}
+
+ private:
+  /// Starts a command. The options that follow are its own.
+  void command(CLI::App& parent, const char* name, const char* purpose, int (*run_it)(const Options&)) {
+    command_ = parent.add_subcommand(name, purpose);
+    command_->callback([this, run_it] { exit_code_ = run_it(options_); });
+    option("--config", options_.config, "FILE", "Configuration (default: evigate.yaml, if present)");
+    option("--output", options_.output, "FILE", "Write here, not to standard output");
+  }
+
+  template <class Value>
+  CLI::Option* option(const char* name, Value& value, const char* kind, const char* purpose) {
+    return command_->add_option(name, value, purpose)->type_name(kind);
+  }
+
+  void choice(const char* name, std::string& value, const std::vector<std::string>& choices, const char* purpose) {
+    option(name, value, "", purpose)->transform(CLI::IsMember(choices, CLI::ignore_case));
+  }
+
+  void files(const char* name, const char* purpose) { option(name, options_.files, "", purpose)->required(); }
+  void cases() { files("FILE", "Cases, as JSON Lines, JSON or YAML; a folder is walked; - is standard input"); }
+  void format(const std::vector<std::string>& formats = {"text", "jsonl"}) {
+    choice("--format", options_.format, formats, "Output format");
+  }
+  void threads() {
+    option("--threads", options_.threads, "N", "Cores to use (default: all)")
+        ->check(CLI::Range(std::size_t{1}, max_threads));
+  }
+  void view() { choice("--view", options_.view, {"operator", "end-user"}, "Whom the results are for"); }
+  void tokenizer() {
+    option("--tokenizer", options_.index.tokenizer, "MODEL", "The tokenizer of a token index that Infini-gram built");
+  }
+
+  void judge() {
+    option("--judge", options_.judge, "MODEL", "rules, a Hugging Face id, or a model's folder");
+    threads();
+  }
+
+  void gates() {
+    judge();
+    choice("--profile", options_.profile, {"balanced", "lenient", "strict"},
+           "Which errors to hold to 5%: lenient, false rejects; strict, false accepts");
+    option("--receipts", options_.receipts, "DIR", "Keep a receipt for each case in this folder");
+  }
+
+  CLI::Option* index(const char* name) {
+    option("--index-name", options_.index.name, "NAME", "Which index, at a URL that has several");
+    tokenizer();
+    return option(name, options_.index.location, "DIR_OR_URL",
+                  "An index's folder, several with commas between, or a count service");
+  }
+
+  void shard() {
+    const auto read = [this](const std::string& text) {
+      std::istringstream stream(text);
+      char slash = 0;
+      stream >> options_.shard >> slash >> options_.shards;
+      if (!stream || !stream.eof() || slash != '/' || options_.shard < 1 || options_.shard > options_.shards ||
+          text.find('-') != std::string::npos) {
+        throw CLI::ValidationError("--shard", "give I/N with I from 1 to N, such as 1/4");
+      }
+    };
+    command_->add_option_function<std::string>("--shard", read, "Take only every Nth case, from the Ith")
+        ->type_name("I/N");
+  }
+
+  void add_check() {
+    command(app_, "check", "Run the four gates over each case", run_check);
+    cases();
+    format();
+    gates();
+    view();
+    shard();
+  }
+
+  void add_serve() {
+    command(app_, "serve", "Check cases, and count in indexes, over HTTP", run_serve);
+    option("--host", options_.serve.host, "ADDRESS", "Default: 127.0.0.1. Any other needs EVIGATE_TOKEN");
+    option("--port", options_.serve.port, "N", "Default: 8080; 0 takes any free one")->check(CLI::Range(0, 65535));
+    option("--queue", options_.serve.queue, "N", "Checks that may wait before callers get 429 (64)")
+        ->check(CLI::Range(0, 4096));
+    option("--index", options_.serve.indexes, "NAME=DIR", "Serve Infini-gram's API for this index");
+    tokenizer();
+    gates();
+    view();
+  }
+
+  void add_index() {
+    CLI::App& group = *app_.add_subcommand("index", "Build and query corpus indexes")->require_subcommand(1);
+    Options::Index& given = options_.index;
+    command(group, "build", "Build an index in Infini-gram's format", run_index_build);
+    files("CORPUS", "JSON Lines with `text`, or text files; plain, gzip or zstd; a folder is walked");
+    option("--out", given.out, "DIR", "The index's folder")->required();
+    option("--tokenizer", given.tokenizer, "MODEL", "bytes (the default), a model id, or a tokenizer.json");
+    option("--text-field", given.text_field, "NAME", "The field that holds a document's text");
+    option("--memory", given.memory, "", "The most to use, such as 4G")
+        ->transform(CLI::AsSizeValue(false))
+        ->check(CLI::PositiveNumber);
+    command_->add_flag("--append", given.append, "Add the documents to an index, as new shards");
+    threads();
+
+    command(group, "count", "Count phrases, or their co-occurrences", run_index_count);
+    index("DIR")->required();
+    option("QUERY", given.queries, "", "A phrase, or phrases joined by AND and OR");
+    option("--queries", given.queries_file, "FILE", "One query a line; - is standard input");
+    option("--window", given.window, "N", "How many tokens apart the terms of an AND may start (100)")
+        ->check(CLI::Range(std::size_t{0}, max_window));
+    option("--at-least", given.at_least, "N", "Stop counting at N")->check(CLI::PositiveNumber);
+    command_->add_flag("--whole-words", given.whole_words, "Do not find Ann in Annual");
+    format();
+    threads();
+
+    command(group, "verify", "Read an index whole, and hold it to its checksums", run_index_verify);
+    option("DIR", given.location, "", "The index's folder")->required();
+  }
+
+  void add_knowledge_tools() {
+    command(app_, "pack", "Validate whole knowledge packs", run_pack);
+    files("FILE", "Packs, as JSON or YAML");
+    format();
+
+    command(app_, "compile", "Make a passing bundle from a pack and ranked candidates", run_compile);
+    files("FILE", "Cases with `pack` and `retrieved`");
+    option("--budget", options_.budget, "BYTES", "Most bytes of passage text")->required()->check(CLI::PositiveNumber);
+
+    command(app_, "prompt", "Print the authority policy as instructions for a generator", run_prompt);
+    option("FILE", options_.files, "", "Cases whose policies to print (default: the configuration's)");
+  }
+
+  void add_judge_tools() {
+    command(app_, "assess", "Ask whether the passages answer the question, or conflict on it", run_assess);
+    cases();
+    judge();
+    choice("--head", options_.head, {"answerability", "conflict"}, "What to ask");
+    command_->get_option("--head")->required();
+
+    command(app_, "prepare", "Write the judge's inputs, for fitting an adapter", run_prepare);
+    cases();
+    judge();
+    choice("--head", options_.head, {"support", "answerability", "conflict"}, "Which head's inputs");
+  }
+
+  CLI::App app_{"Decides whether a RAG answer may ship.", "evigate"};
+  CLI::App* command_ = nullptr;
+  Options options_;
+  int exit_code_ = 0;
+};
 
 }  // namespace
+}  // namespace evigate::cli
 
 // NOLINTNEXTLINE(misc-const-correctness): the language fixes this signature
 int main(int argc, char** argv) try {
   std::ios::sync_with_stdio(false);
-  return run(argc, argv);
+  // Reading must not flush standard output, which another thread may be writing.
+  std::cin.tie(nullptr);
+  std::cerr.tie(nullptr);
+  return evigate::cli::Commands().run(argc, argv);
 } catch (const std::exception& error) {
   std::cerr << "evigate: " << error.what() << '\n';
   return 3;

@@ -24,10 +24,12 @@ void Progress::downloading(std::string_view file, std::uint64_t done, std::uint6
 }
 
 void Progress::checked(std::size_t cases) {
+  if (seconds() > 1) working(fmt::format("{} checked, {:.1f} a second", cases, static_cast<double>(cases) / seconds()));
+}
+
+void Progress::working(std::string_view line) {
   const std::scoped_lock lock(mutex_);
-  if (seconds() > 1)
-    show(fmt::format("{} checked, {:.1f} a second", cases, static_cast<double>(cases) / seconds()),
-         is_terminal_ && !is_showing_);
+  if (seconds() > 1) show(std::string(line), is_terminal_ && !is_showing_);
 }
 
 void Progress::say(std::string_view message) {
@@ -44,7 +46,8 @@ void Progress::clear() {
 double Progress::seconds() const { return std::chrono::duration<double>(Clock::now() - started_).count(); }
 
 void Progress::show(const std::string& line, bool always) {
-  if (!always && Clock::now() - last_shown_ < (is_terminal_ ? 100ms : 10'000ms)) return;
+  if (!always && Clock::now() - last_shown_ < (is_terminal_ ? 100ms : 2'000ms * (1 + static_cast<int>(seconds() / 30))))
+    return;
   last_shown_ = Clock::now();
   erase();
   std::cerr << line << (is_terminal_ ? "" : "\n");

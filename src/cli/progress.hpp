@@ -17,6 +17,7 @@ class Progress {
 
   void downloading(std::string_view file, std::uint64_t done, std::uint64_t total);
   void checked(std::size_t cases);
+  void working(std::string_view line);
   void say(std::string_view message);
   void clear();
   [[nodiscard]] double seconds() const;

@@ -37,8 +37,15 @@ Status Session::open() {
     progress_.downloading(file, done, total);
   };
   if (!options_.receipts.empty()) config_.receipts = options_.receipts;
+  CorpusOptions& corpus = config_.corpus;
+  if (!options_.index.location.empty() && options_.index.location != corpus.index.url)
+    corpus = {{options_.index.location}};
+  if (!options_.index.name.empty()) corpus.index.name = options_.index.name;
+  if (!options_.index.tokenizer.empty()) corpus.tokenizer = options_.index.tokenizer;
   if (options_.output.empty() || options_.output == "-") return Done{};
-  for (const std::string& input : options_.files) {
+  std::vector<std::string> inputs = options_.files;
+  inputs.push_back(options_.index.queries_file);
+  for (const std::string& input : inputs) {
     if (std::error_code ignored; fs::equivalent(input, options_.output, ignored)) {
       return Error{ErrorCode::bad_input, "it is an input too, and would be lost", options_.output,
                    "give --output another file"};
@@ -79,7 +86,9 @@ void Session::write(std::string_view text) {
 }
 
 void Session::report(const Error& error) {
-  progress_.say("evigate: " + printable(error.describe()));
+  // One missing model fails every row alike, and is said once.
+  const std::string message = "evigate: " + printable(error.describe());
+  if (std::exchange(last_error_, message) != message) progress_.say(message);
   raise_exit_code(error.code == ErrorCode::bad_input ? 2 : 3);
 }
 

@@ -38,6 +38,7 @@ class Session {
   Config config_;
   Progress progress_;
   std::optional<std::ofstream> file_;
+  std::string last_error_;
   bool write_failed_ = false;
   int exit_code_ = 0;
 };

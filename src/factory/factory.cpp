@@ -1,9 +1,17 @@
 #include "evigate/evigate.hpp"
+#include "evigate/http/counter.hpp"
 #include "evigate/store/receipts.hpp"
 #include "evigate/text/claims.hpp"
 #include "evigate/text/screen.hpp"
 
 namespace evigate {
+
+Result<std::shared_ptr<const CorpusCounter>> make_counter(const CorpusOptions& options) {
+  if (options.index.url.empty())
+    return Error{ErrorCode::bad_input, "there is no corpus to count in", "", "give --index a folder or URL"};
+  if (is_url(options.index.url)) return make_remote_counter(options.index, options.concurrency);
+  return open_index({index_folders(options.index.url), options.tokenizer});
+}
 
 Result<Pipeline> make_pipeline(const Config& config) {
   if (config.judge.model.find("://") != std::string::npos) {

@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 
+#include <algorithm>
 #include <mutex>
 
 #include "evigate/core/environment.hpp"
@@ -99,6 +100,9 @@ Result<Response> Client::send(const Request& request) const {
     return Error{ErrorCode::dependency, curl_easy_strerror(code)};
   }
   curl_easy_getinfo(handle.get(), CURLINFO_RESPONSE_CODE, &transfer.response.status);
+  curl_off_t wait = 0;
+  curl_easy_getinfo(handle.get(), CURLINFO_RETRY_AFTER, &wait);
+  transfer.response.retry_after = std::chrono::seconds(std::clamp<curl_off_t>(wait, 0, 86'400));
   for (const std::string& name : request.wanted_headers) {
     transfer.response.headers.push_back(first_header(handle.get(), name));
   }

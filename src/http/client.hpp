@@ -28,6 +28,7 @@ struct Request {
 struct Response {
   long status = 0;  // NOLINT(google-runtime-int): libcurl's type
   std::string body;
+  std::chrono::seconds retry_after{0};
   /// For each wanted header, its first value along the redirects, or "".
   std::vector<std::string> headers;
 };

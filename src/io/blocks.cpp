@@ -202,12 +202,12 @@ std::shared_ptr<const PackIndex> SharedBlocks::pack(const Field& field) {
     if (packs_.size() == most_kept) packs_.clear();
     try {
       packs_.emplace(path, index());
-    } catch (const ReadFailure& failure) {
+    } catch (const Failure& failure) {
       packs_.emplace(path, failure.error);
     }
   }
   const auto& pack = packs_.at(path);
-  if (!pack) throw ReadFailure(pack.error());
+  if (!pack) throw Failure(pack.error());
   return *pack;
 }
 

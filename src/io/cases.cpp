@@ -8,6 +8,7 @@
 #include "io/case_fields.hpp"
 #include "io/limits.hpp"
 #include "io/parsers.hpp"
+#include "system/walk.hpp"
 
 namespace evigate {
 namespace {
@@ -98,7 +99,7 @@ struct CaseReader::State {
     CaseRow row{{.id = std::to_string(++rows)}, field.place()};
     try {
       io::read_case(field, shared, options.needs_answer, row.subject);
-    } catch (const io::ReadFailure& failure) {
+    } catch (const Failure& failure) {
       row.error = failure.error;
     }
     sink(std::move(row));
@@ -118,7 +119,7 @@ struct CaseReader::State {
         io::TreeBuilder builder(name, true, [&](Node&& node) { nodes.push_back(std::move(node)); });
         io::parse_json(row, nullptr, line, builder);
         for (const Node& node : nodes) give_row(node, name, sink);
-      } catch (const io::ReadFailure& failure) {
+      } catch (const Failure& failure) {
         give_error(failure.error, sink);
       }
     }
@@ -162,7 +163,7 @@ void CaseReader::read(std::istream& stream, const std::string& name, const Sink&
     const std::size_t rows_before = state_->rows;
     state_->read_stream(stream, name, sink);
     if (state_->rows == rows_before && !state_->is_walking) io::fail_at(name, 1, "it holds no case");
-  } catch (const io::ReadFailure& failure) {
+  } catch (const Failure& failure) {
     state_->give_error(failure.error, sink);
   } catch (const std::ios::failure& failure) {
     state_->give_error({ErrorCode::dependency, failure.what(), name}, sink);
@@ -170,38 +171,56 @@ void CaseReader::read(std::istream& stream, const std::string& name, const Sink&
 }
 
 void CaseReader::read(const fs::path& path, const Sink& sink) {
-  std::error_code fault;
   std::error_code ignored;
-  state_->is_walking = fs::is_directory(path, fault);
+  state_->is_walking = fs::is_directory(path, ignored);
   std::vector<fs::path> files;
   if (!state_->is_walking) {
     files.push_back(path);
   } else {
-    for (fs::recursive_directory_iterator entry(path, fault); !fault && entry != fs::end(entry);
-         entry.increment(fault)) {
-      if (entry->path().filename().string().starts_with('.')) {
-        entry.disable_recursion_pending();
-      } else if (contains(std::array{".jsonl", ".ndjson", ".json", ".yaml", ".yml"}, extension_of(entry->path())) &&
-                 !fs::equivalent(entry->path(), state_->options.skip, ignored)) {
-        files.push_back(entry->path());
-      }
+    try {
+      files = system::files_under(path, state_->options.skip);
+    } catch (const fs::filesystem_error& error) {
+      state_->give_error(
+          {ErrorCode::bad_input, "cannot read all of the folder: " + error.code().message(), path.string()}, sink);
     }
-    if (fault)
-      state_->give_error({ErrorCode::bad_input, "cannot read all of the folder: " + fault.message(), path.string()},
-                         sink);
-    std::ranges::sort(files);
+    std::erase_if(files, [](const fs::path& file) {
+      return !contains(std::array{".jsonl", ".ndjson", ".json", ".yaml", ".yml"}, extension_of(file));
+    });
   }
   const std::size_t rows_before = state_->rows;
   for (const fs::path& file : files) {
     try {
       std::ifstream stream = io::open_input(file);
       read(stream, file.string(), sink);
-    } catch (const io::ReadFailure& failure) {
+    } catch (const Failure& failure) {
       state_->give_error(failure.error, sink);
     }
   }
   state_->is_walking = false;
   if (state_->rows == rows_before) state_->give_error({ErrorCode::bad_input, "it holds no case", path.string()}, sink);
+}
+
+CaseRow read_json_case(std::string_view json, const ReadOptions& options) {
+  const std::string name = "case";
+  CaseRow row{{.id = "1"}, name + ":1"};
+  try {
+    std::vector<Node> nodes;
+    io::TreeBuilder builder(name, false, [&](Node&& node) { nodes.push_back(std::move(node)); });
+    io::parse_json(json.substr(json.starts_with(byte_order_mark) ? byte_order_mark.size() : 0), nullptr, 1, builder);
+    if (nodes.size() != 1) io::fail_at(name, 1, "it should be exactly one JSON object");
+    io::SharedBlocks shared(options.follow_paths);
+    io::read_case({nodes[0], name, ""}, shared, options.needs_answer, row.subject);
+  } catch (const Failure& failure) {
+    row.error = failure.error;
+  }
+  return row;
+}
+
+void for_each_line(std::istream& stream, const std::function<void(std::string_view)>& take) {
+  bool is_first = true;
+  for (std::string line; read_line(*stream.rdbuf(), line); is_first = false) {
+    take(std::string_view(line).substr(is_first && line.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+  }
 }
 
 Result<std::vector<Case>> load_cases(const fs::path& path) {
@@ -219,7 +238,7 @@ Result<std::shared_ptr<const PackIndex>> load_pack(const fs::path& path) try {
   const std::string file = path.string();
   const Node document = io::read_document(path);
   return io::SharedBlocks(true).pack(io::unwrap(document, file, "pack"));
-} catch (const io::ReadFailure& failure) {
+} catch (const Failure& failure) {
   return failure.error;
 }
 

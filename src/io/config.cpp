@@ -74,7 +74,7 @@ Result<Config> load_config(const std::filesystem::path& path) try {
   settings.require_gates = block.list("require_gates", &Field::choice<Gate>);
   settings.deadline = block.optional("deadline_ms", read_milliseconds);
   return config;
-} catch (const io::ReadFailure& failure) {
+} catch (const Failure& failure) {
   return failure.error;
 }
 

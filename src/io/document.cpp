@@ -11,8 +11,7 @@ std::ifstream open_input(const std::filesystem::path& path) {
   std::ifstream stream(path, std::ios::binary);
   if (!stream || std::filesystem::is_directory(path)) {
     const int cause = stream ? EISDIR : errno;
-    throw ReadFailure(
-        {ErrorCode::bad_input, "cannot read it: " + std::generic_category().message(cause), path.string()});
+    throw Failure({ErrorCode::bad_input, "cannot read it: " + std::generic_category().message(cause), path.string()});
   }
   return stream;
 }

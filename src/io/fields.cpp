@@ -53,8 +53,8 @@ Field Field::child(const Node& member) const {
 }
 
 void Field::fail(std::string message, std::string remedy) const {
-  throw ReadFailure({ErrorCode::bad_input, std::move(message),
-                     path_.empty() ? place() : place() + ": " + std::string(clipped(path_, 200)), std::move(remedy)});
+  throw Failure({ErrorCode::bad_input, std::move(message),
+                 path_.empty() ? place() : place() + ": " + std::string(clipped(path_, 200)), std::move(remedy)});
 }
 
 std::string Field::text() const {

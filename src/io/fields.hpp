@@ -12,7 +12,7 @@
 #include "evigate/core/time.hpp"
 #include "io/node.hpp"
 
-// Typed access to Nodes. Every fault names its file, line and field, and throws ReadFailure.
+// Typed access to Nodes. Every fault names its file, line and field, and throws Failure.
 namespace evigate::io {
 
 class Field {

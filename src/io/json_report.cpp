@@ -105,6 +105,12 @@ std::string write(const CaseResult& result, const Case& subject, View view) {
 
 }  // namespace
 
+std::string json_string(std::string_view words) {
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  if (std::ranges::all_of(words, is_plain)) return fmt::format("\"{}\"", words);
+  return Json(words).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
 std::string to_json(const CaseResult& result, const Case& subject, View view) {
   return view == View::end_user ? write(for_end_user(result), subject, view) : write(result, subject, view);
 }

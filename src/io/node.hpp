@@ -2,13 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "evigate/core/result.hpp"
+#include "system/failure.hpp"
 
 namespace evigate::io {
 
@@ -33,16 +32,9 @@ struct Node {
   }
 };
 
-/// Thrown while reading, and turned into an Error at the library's edge.
-class ReadFailure : public std::runtime_error {
- public:
-  explicit ReadFailure(Error cause) : std::runtime_error(cause.message), error(std::move(cause)) {}
-  Error error;
-};
-
 [[noreturn]] inline void fail_at(const std::string& file, std::size_t line, std::string message,
                                  std::string remedy = "") {
-  throw ReadFailure({ErrorCode::bad_input, std::move(message), file + ":" + std::to_string(line), std::move(remedy)});
+  throw Failure({ErrorCode::bad_input, std::move(message), file + ":" + std::to_string(line), std::move(remedy)});
 }
 
 }  // namespace evigate::io

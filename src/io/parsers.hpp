@@ -10,7 +10,7 @@
 #include "io/node.hpp"
 #include "io/tree_builder.hpp"
 
-// Syntax faults throw ReadFailure.
+// Syntax faults throw Failure.
 namespace evigate::io {
 
 /// Reads one or more JSON values: `head`, and then `rest` if there is one.

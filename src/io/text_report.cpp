@@ -131,7 +131,12 @@ class TextReport {
 
 }  // namespace
 
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string printable(std::string_view words) {
+  if (std::ranges::all_of(words, [](char c) { return c >= ' ' && c <= '~'; })) return std::string(words);
   std::string safe;
   for (std::size_t at = 0; at < words.size();) {
     const text::Character character = text::character_at(words, at);

@@ -115,6 +115,10 @@ class Cascade final : public Judge {
     return judgements;
   }
 
+  [[nodiscard]] Status get_ready() const override {
+    return options_.model == rules_only || model() ? Status(Done{}) : model().error();
+  }
+
   [[nodiscard]] Result<std::optional<std::vector<Conflict>>> find_conflicts(const Inquiry& inquiry) const override {
     if (options_.model == rules_only) return {std::nullopt};
     const Reading reading(inquiry.passages);

@@ -71,7 +71,7 @@ Result<Repository> parse_repository(std::string_view model, const fs::path& cach
   std::string revision;
   if (!RE2::FullMatch(model, shape, &owner, &name, &revision)) {
     return Error{ErrorCode::dependency, "no such folder, and not a Hugging Face id", std::string(model),
-                 "give --judge a folder, owner/name, or rules"};
+                 "give a folder or owner/name"};
   }
   const std::string id = owner + "/" + name;
   if (revision.empty()) revision = id == default_model ? default_model_revision : "main";
@@ -80,7 +80,7 @@ Result<Repository> parse_repository(std::string_view model, const fs::path& cach
 
 Error download_error(const Repository& repository, std::string_view name, std::string_view cause) {
   return {ErrorCode::dependency, fmt::format("cannot download {}: {}", name, cause), repository.id,
-          "check the model's name, the network, HF_ENDPOINT and HF_TOKEN, or give --judge a folder"};
+          "check the model's name, the network, HF_ENDPOINT and HF_TOKEN, or give the model's folder"};
 }
 
 std::string digest_in_etag(std::string_view etag) {
@@ -154,7 +154,7 @@ Result<ModelFile> fetch_model_file(std::string_view model, std::string_view name
   if (auto file = repository->cached(name)) return *file;
   if (options.offline) {
     return Error{ErrorCode::dependency, fmt::format("{} is not in the cache, and HF_HUB_OFFLINE is set", name),
-                 repository->id, "run once without HF_HUB_OFFLINE, or give --judge a folder"};
+                 repository->id, "run once without HF_HUB_OFFLINE, or give the model's folder"};
   }
   const system::FileLock lock(options.cache / ".locks" / repository->folder.filename() / "evigate.lock");
   if (!repository->cached(name)) {

@@ -10,6 +10,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "model/tokenizer_steps.hpp"
+
 namespace evigate::model {
 namespace {
 
@@ -55,15 +57,6 @@ std::string from_base64(std::string_view encoded) {
   if (size < 0 || padding > 2) throw std::runtime_error("its precompiled_charsmap is not base64");
   decoded.resize(static_cast<std::size_t>(size) - padding);
   return decoded;
-}
-
-/// A `Sequence` of steps, or one step, as a list.
-std::vector<Element> steps_of(Element stage, std::string_view list) {
-  if (stage.is_null()) return {};
-  if (std::string_view(stage["type"]) != "Sequence") return {stage};
-  std::vector<Element> steps;
-  for (const Element step : stage[list]) steps.push_back(step);
-  return steps;
 }
 
 std::string normalizer_spec(Element root) {

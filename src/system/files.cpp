@@ -29,7 +29,11 @@ int open_file(const std::filesystem::path& path, int flags, mode_t mode) {
 Descriptor::Descriptor(const std::filesystem::path& path, int flags, mode_t mode)
     : number_(open_file(path, flags, mode)) {}
 
-Descriptor::~Descriptor() { ::close(number_); }
+Descriptor::~Descriptor() { close(); }
+
+void Descriptor::close() {
+  if (number_ >= 0) ::close(std::exchange(number_, -1));
+}
 
 FileLock::FileLock(const std::filesystem::path& path) : file_(path, O_RDWR | O_CREAT, shared_mode) {
   if (::flock(file_.get(), LOCK_EX) != 0) fail(errno, path);
@@ -52,6 +56,13 @@ bool PendingFile::write(std::string_view bytes) noexcept {
 void PendingFile::sync() {
   if (write_error_ != 0) fail(write_error_, path_);
   if (::fsync(file_.get()) != 0) fail(errno, path_);
+}
+
+void PendingFile::start_sync() noexcept { ::sync_file_range(file_.get(), 0, 0, SYNC_FILE_RANGE_WRITE); }
+
+void PendingFile::close() {
+  sync();
+  file_.close();
 }
 
 void PendingFile::publish(const std::filesystem::path& target) {
@@ -79,5 +90,7 @@ MappedFile::~MappedFile() {
 }
 
 void MappedFile::release_pages() const { ::madvise(address_, size_, MADV_DONTNEED); }
+
+void MappedFile::expect_random_reads() const { ::madvise(address_, size_, MADV_RANDOM); }
 
 }  // namespace evigate::system

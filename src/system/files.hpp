@@ -22,6 +22,7 @@ class Descriptor {
   ~Descriptor();
 
   [[nodiscard]] int get() const { return number_; }
+  void close();
 
  private:
   int number_;
@@ -49,7 +50,11 @@ class PendingFile {
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   /// Does not throw, so that C callbacks may call it; `sync` reports what went wrong.
   bool write(std::string_view bytes) noexcept;
+  /// Lets the disk start on what was written, so that `sync` has less to wait for.
+  void start_sync() noexcept;
   void sync();
+  /// Syncs, and gives the descriptor back.
+  void close();
   void publish(const std::filesystem::path& target);
 
  private:
@@ -73,6 +78,7 @@ class MappedFile {
   [[nodiscard]] std::string_view bytes() const { return {static_cast<const char*>(address_), size_}; }
   /// Lets go of the pages read so far. They come back when they are next read.
   void release_pages() const;
+  void expect_random_reads() const;
 
  private:
   std::size_t size_;

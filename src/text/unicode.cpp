@@ -1,5 +1,6 @@
 #include "text/unicode.hpp"
 
+#include <simdjson.h>
 #include <unicode/bytestream.h>
 #include <unicode/normalizer2.h>
 #include <unicode/uchar.h>
@@ -64,6 +65,16 @@ bool has_letters_or_digits(std::string_view text) {
     offset = character.end;
   }
   return false;
+}
+
+bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text); }
+
+std::string composed(std::string_view text) {
+  UErrorCode status = U_ZERO_ERROR;
+  std::string normal;
+  icu::StringByteSink<std::string> sink(&normal);
+  icu::Normalizer2::getNFCInstance(status)->normalizeUTF8(0, text, sink, nullptr, status);
+  return normal;
 }
 
 std::string folded(std::string_view text) {

@@ -26,6 +26,11 @@ inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 bool has_letters_or_digits(std::string_view text);
 
+bool is_utf8(std::string_view text);
+
+/// NFC.
+std::string composed(std::string_view text);
+
 /// NFKC with case folded and plain apostrophes, for comparing words.
 std::string folded(std::string_view text);
 

@@ -13,6 +13,7 @@ sys.path.append(str(Path(__file__).parents[1] / "integration"))
 import cedarpy
 
 import accuracy
+import corpus
 import speed
 from access_worlds import cedar_batch, cedar_decisions, make_world
 from harness import PROGRAM, ROOT, evigate, probe
@@ -54,7 +55,7 @@ def answers_to_time(data: Path | None, count: int) -> list[dict]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("what", nargs="?", default="all", choices=["all", "accuracy", "speed", "gates"])
+    parser.add_argument("what", nargs="?", default="all", choices=["all", "accuracy", "speed", "gates", "corpus"])
     parser.add_argument("--data", type=Path, help="a folder with labelled/, and perhaps abstention/ and conflict/")
     parser.add_argument("--answers", type=int, default=100, help="how many answers to time (100)")
     accuracy.add_options(parser)
@@ -70,6 +71,8 @@ def main() -> None:
         report_authorization()
         sys.stdout.flush()
         subprocess.run([PROGRAM.with_name("evigate_bench")], check=True)
+    if arguments.what in ("all", "corpus"):
+        corpus.report()
 
 
 main()

@@ -1,6 +1,8 @@
 """Rates for a yes-or-no decision, where "bad" is the positive class."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
 
 
 def rate(flags: Sequence[bool]) -> float:
@@ -43,3 +45,9 @@ def print_header(*names: str) -> None:
     print()
     print_row(*names)
     print("|---" * len(names) + "|")
+
+
+def timed(work: Callable[[], Any]) -> tuple[float, Any]:
+    started = time.perf_counter()
+    result = work()
+    return time.perf_counter() - started, result

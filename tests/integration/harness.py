@@ -4,7 +4,9 @@ import json
 import os
 import subprocess
 import threading
+import time
 from contextlib import contextmanager
+from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -33,7 +35,7 @@ def evigate(*arguments, cases=None, env=None, cwd=None):
 def check(cases, *arguments, **options):
     """The exit code, the results and the messages."""
     done = evigate("check", "--format", "jsonl", *arguments, cases=cases, **options)
-    return done.returncode, [json.loads(line) for line in done.stdout.splitlines()], done.stderr
+    return done.returncode, lines_of(done.stdout), done.stderr
 
 
 def probe(arguments, values):
@@ -42,6 +44,56 @@ def probe(arguments, values):
         [PROGRAM.with_name("evigate_probe"), *arguments], input=lines.encode(), stdout=subprocess.PIPE, check=True
     )
     return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+@contextmanager
+def sidecar(*arguments, env=None, cwd=None):
+    """Runs `evigate serve` on a free port, gives its URL, and holds it to a clean exit."""
+    command = [PROGRAM, "serve", "--port", "0", *map(str, arguments)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | (env or {}), cwd=cwd) as server:
+        try:
+            said = ""
+            for line in server.stderr:
+                said += line
+                if line.startswith("listening on "):
+                    break
+            assert "listening on " in said, said
+            yield Sidecar(said.split()[-1], server)
+        finally:
+            server.terminate()
+        assert server.wait(60) == 0
+
+
+class Sidecar:
+    """One kept-alive connection for each thread."""
+
+    def __init__(self, url, process):
+        self.url, self.process, self.local = url, process, threading.local()
+
+    def call(self, path, body=None, headers=None):
+        """The status, and the JSON or text of the reply."""
+        if time.monotonic() - getattr(self.local, "used", 0) > 1:
+            self.local.connection = HTTPConnection(self.url.removeprefix("http://"), timeout=300)
+        data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
+        self.local.connection.request("GET" if data is None else "POST", path, data, headers or {})
+        reply = self.local.connection.getresponse()
+        text, self.local.used = reply.read().decode(), time.monotonic()
+        return reply.status, json.loads(text) if "json" in reply.getheader("Content-Type", "") else text
+
+
+def write_lines(path, rows):
+    path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
+    return path
+
+
+def lines_of(text):
+    return [json.loads(line) for line in text.split("\n") if line]
+
+
+def succeed(*arguments, **options):
+    done = evigate(*arguments, **options)
+    assert done.returncode == 0, done.stderr + done.stdout
+    return done
 
 
 @contextmanager

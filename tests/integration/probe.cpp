@@ -4,6 +4,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "evigate/corpus/index.hpp"
 #include "evigate/model/hub.hpp"
 #include "evigate/policy/clearance.hpp"
 #include "evigate/receipt/canonical.hpp"
@@ -17,12 +18,6 @@ namespace {
 
 using Json = nlohmann::json;
 
-template <class Value>
-Value must(Result<Value> result) {
-  if (!result) throw std::runtime_error(result.error().describe());
-  return *std::move(result);
-}
-
 std::filesystem::path model_file(const std::string& model, std::string_view name) {
   return must(fetch_model_file(model, name, HubOptions::from_environment())).path;
 }
@@ -30,6 +25,10 @@ std::filesystem::path model_file(const std::string& model, std::string_view name
 template <class Answer>
 void answer_lines(Answer answer) {
   for (std::string line; std::getline(std::cin, line);) std::cout << Json(answer(line)).dump() << '\n';
+}
+
+double seconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 void tokenize(const std::string& model) {
@@ -49,6 +48,25 @@ void infer(const std::string& model, bool exact) {
     model::Sequence sequence{.ids = Json::parse(line), .marks = {}, .read_from = 1};
     sequence.marks.resize(sequence.ids.size());
     return must(encoder.run(std::array<const model::Sequence*, 1>{&sequence}, {})).at(0).logits;
+  });
+}
+
+/// The seconds that each line's queries take on one thread, in batches of the given size.
+void time_counts(const std::string& folder) {
+  const auto counter = must(open_index({.folders = {folder}}));
+  answer_lines([&](const std::string& line) {
+    const Json job = Json::parse(line);
+    std::vector<CountQuery> queries;
+    for (const std::string query : job["queries"])
+      queries.push_back({parse_clauses(query), job["window"], job.value("enough", count_all)});
+    const std::size_t batch = job["batch"];
+    std::vector<std::uint64_t> counts;
+    const auto started = std::chrono::steady_clock::now();
+    for (std::span rest = queries; !rest.empty(); rest = rest.subspan(std::min(batch, rest.size()))) {
+      for (auto& count : counter->count(rest.first(std::min(batch, rest.size())), {}))
+        counts.push_back(must(std::move(count)).value);
+    }
+    return Json{{"seconds", seconds_since(started)}, {"counts", counts}};
   });
 }
 
@@ -72,8 +90,7 @@ Json authorize(const std::string& line) {
         decisions += reason == AccessReason::allowed ? '1' : '0';
     }
   }
-  return {{"decisions", decisions},
-          {"seconds", std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count()}};
+  return {{"decisions", decisions}, {"seconds", seconds_since(started)}};
 }
 
 }  // namespace
@@ -86,6 +103,8 @@ int main(int argc, char** argv) try {
     evigate::tokenize(arguments.at(2));
   } else if (job == "exact" || job == "fast") {
     evigate::infer(arguments.at(2), job == "exact");
+  } else if (job == "count") {
+    evigate::time_counts(arguments.at(2));
   } else if (job == "authorize") {
     evigate::answer_lines(evigate::authorize);
   } else {

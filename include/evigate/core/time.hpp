@@ -30,6 +30,8 @@ class Deadline {
 
   [[nodiscard]] bool passed() const { return at_ && Clock::now() >= *at_; }
 
+  bool operator<(const Deadline& other) const { return at_ && (!other.at_ || *at_ < *other.at_); }
+
   /// The time left, or `cap` if that is less.
   [[nodiscard]] std::chrono::milliseconds left(std::chrono::milliseconds cap) const {
     if (!at_) return cap;

@@ -51,6 +51,12 @@ class CaseReader {
   std::shared_ptr<State> state_;
 };
 
+/// Exactly one case, from JSON text.
+CaseRow read_json_case(std::string_view json, const ReadOptions& options = {});
+
+/// Each line of a text file, whatever its line ends, and without a byte order mark.
+void for_each_line(std::istream& stream, const std::function<void(std::string_view)>& take);
+
 /// All the cases at a path, or the first fault.
 Result<std::vector<Case>> load_cases(const std::filesystem::path& path);
 

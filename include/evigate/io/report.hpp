@@ -30,6 +30,12 @@ struct TextStyle {
 std::string to_text(const CaseResult& result, const Case& subject, View view = View::operator_view,
                     TextStyle style = {});
 
+/// Text as a JSON string, in quotes.
+std::string json_string(std::string_view words);
+
+/// "1 case", "2 cases".
+std::string counted(std::uint64_t count, std::string_view noun);
+
 /// Text with control characters made harmless, for a terminal.
 std::string printable(std::string_view words);
 

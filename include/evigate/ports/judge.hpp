@@ -72,6 +72,9 @@ class Judge : public Port {
   [[nodiscard]] virtual Result<std::vector<Judgement>> judge(const Inquiry& inquiry,
                                                              const Testimony& testimony) const = 0;
 
+  /// Does now what the first call would have to, such as loading a model.
+  [[nodiscard]] virtual Status get_ready() const { return Done{}; }
+
   /// The likeliest first. Nothing if this judge cannot tell.
   [[nodiscard]] virtual Result<std::optional<std::vector<Conflict>>> find_conflicts(const Inquiry& /*inquiry*/) const {
     return {std::nullopt};

@@ -1,0 +1,120 @@
+#include <fmt/format.h>
+
+#include <fstream>
+#include <iostream>
+
+#include "cli/session.hpp"
+#include "evigate/batch.hpp"
+#include "evigate/core/threads.hpp"
+#include "evigate/evigate.hpp"
+#include "evigate/io/report.hpp"
+
+namespace evigate::cli {
+namespace {
+
+struct Counted {
+  std::string report;
+  std::vector<Error> errors;
+};
+
+Counted count_lines(const CorpusCounter& counter, const std::vector<std::string>& lines, const Options& options) {
+  std::vector<CountQuery> queries;
+  queries.reserve(lines.size());
+  for (const std::string& line : lines) {
+    queries.push_back({parse_clauses(line), options.index.window, options.index.at_least.value_or(count_all),
+                       options.index.whole_words});
+  }
+  const auto counts = counter.count(queries, {});
+  const bool as_json = options.format == "jsonl";
+  Counted counted;
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    const Result<Count>& count = counts[i];
+    auto out = std::back_inserter(counted.report);
+    if (count && as_json) {
+      fmt::format_to(out, "{{\"query\":{},\"count\":{},\"approx\":{}}}\n", json_string(lines[i]), count->value,
+                     count->approx);
+    } else if (count) {
+      fmt::format_to(out, "{}{}\t{}\n", count->approx ? "~" : "", count->value, printable(lines[i]));
+    } else if (as_json) {
+      fmt::format_to(out, "{{\"query\":{},\"count\":null,\"approx\":true,\"error\":{}}}\n", json_string(lines[i]),
+                     json_string(count.error().describe()));
+    } else {
+      fmt::format_to(out, "unknown\t{}\n", printable(lines[i]));
+    }
+    if (count) continue;
+    Error error = count.error();
+    if (error.place.empty()) error.place = clipped(lines[i], 80);
+    counted.errors.push_back(std::move(error));
+  }
+  return counted;
+}
+
+Status count(const Options& options, Session& session) {
+  constexpr std::size_t lines_per_job = 512;
+  const std::string& path = options.index.queries_file;
+  if (options.index.queries.empty() && path.empty())
+    return Error{ErrorCode::bad_input, "there is nothing to count", "", "give a QUERY or --queries FILE"};
+  std::ifstream file(path, std::ios::binary);
+  if (!path.empty() && path != "-" && (!file || std::filesystem::is_directory(path)))
+    return Error{ErrorCode::bad_input, "cannot read it", path};
+  const auto counter = make_counter(session.config().corpus);
+  if (!counter) return counter.error();
+  OrderedBatch<Counted> batch(thread_count(session.config().judge.threads), [&](const Counted& counted) {
+    session.write(counted.report);
+    for (const Error& error : counted.errors) session.report(error);
+  });
+  std::vector<std::string> lines = options.index.queries;
+  const auto submit = [&] {
+    batch.submit([&, taken = std::exchange(lines, {})] { return count_lines(**counter, taken, options); });
+  };
+  if (!path.empty()) {
+    for_each_line(path == "-" ? std::cin : file, [&](std::string_view line) {
+      if (!trimmed(line).empty()) lines.emplace_back(line);
+      if (lines.size() >= lines_per_job) submit();
+    });
+  }
+  submit();
+  return Done{};
+}
+
+}  // namespace
+
+int run_index_count(const Options& options) {
+  return Session::run(options, [&](Session& session) { return count(options, session); });
+}
+
+int run_index_build(const Options& options) {
+  return Session::run(options, [&](Session& session) -> Status {
+    const auto report = build_index({.corpus = {options.files.begin(), options.files.end()},
+                                     .out = options.index.out,
+                                     .tokenizer = options.index.tokenizer,
+                                     .text_field = options.index.text_field,
+                                     .memory = options.index.memory,
+                                     .threads = session.config().judge.threads,
+                                     .append = options.index.append,
+                                     .hub = session.config().judge.hub,
+                                     .progress = [&](std::string_view line) { session.progress().working(line); }});
+    if (!report) return report.error();
+    session.progress().say(fmt::format("{}, {}, {} in {:.1f} s", counted(report->documents, "document"),
+                                       counted(report->tokens, "token"), counted(report->shards, "shard"),
+                                       session.progress().seconds()));
+    if (report->cuts > 0) {
+      session.progress().say(
+          fmt::format("{} in documents too large for one shard: no match spans a cut; raise --memory to avoid them",
+                      counted(report->cuts, "cut")));
+    }
+    return Done{};
+  });
+}
+
+int run_index_verify(const Options& options) {
+  return Session::run(options, [&](Session& session) -> Status {
+    for (const auto& folder : index_folders(options.index.location)) {
+      if (auto status = verify_index(folder); !status) return status;
+      session.write(fmt::format("{}: every file matches its checksum\n", printable(folder.string())));
+    }
+    return Done{};
+  });
+}
+
+}  // namespace evigate::cli
