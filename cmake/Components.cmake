@@ -4,6 +4,10 @@ function(evigate_build_inside target)
   target_compile_definitions(${target} PRIVATE EVIGATE_VERSION="${PROJECT_VERSION}")
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion
                                            $<$<BOOL:${EVIGATE_WARNINGS_AS_ERRORS}>:-Werror>)
+  # GCC 12 sees an overlap in `"text" + string` where there is none (its bug 105329).
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    target_compile_options(${target} PRIVATE -Wno-restrict)
+  endif()
 endfunction()
 
 # evigate_component(NAME SOURCES ... [PUBLIC ...] [PRIVATE ...]) defines the library evigate::NAME.

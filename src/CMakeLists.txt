@@ -1,20 +1,21 @@
-evigate_component(system SOURCES system/files.cpp)
+evigate_component(system SOURCES system/files.cpp system/sqlite.cpp PRIVATE PkgConfig::sqlite)
 
-evigate_component(http SOURCES http/authorizers.cpp http/client.cpp http/counter.cpp http/retry.cpp http/service.cpp
-  PRIVATE CURL::libcurl Threads::Threads)
+evigate_component(http SOURCES http/authorizers.cpp http/chat.cpp http/chat_reply.cpp http/client.cpp http/counter.cpp http/retry.cpp http/service.cpp
+  PRIVATE CURL::libcurl PkgConfig::re2 Threads::Threads)
 
 evigate_component(text
   SOURCES text/citations.cpp text/claims.cpp text/lexicon.cpp text/markdown.cpp text/quantities.cpp
           text/screen.cpp text/sentences.cpp text/speech_acts.cpp text/terms.cpp text/unicode.cpp
-          text/word_edges.cpp
+          text/replies.cpp text/word_edges.cpp
   PRIVATE simdjson::simdjson ICU::uc PkgConfig::md4c PkgConfig::re2 ${STEMMER_LIBRARY})
 evigate_embed(evigate_text lexicon_en text/lexicon/en.txt)
 evigate_embed(evigate_text lexicon_ko text/lexicon/ko.txt)
 
 evigate_component(model
   SOURCES model/deberta_config.cpp model/deberta_graph.cpp model/encoder.cpp model/hub.cpp
-          model/safetensors.cpp model/tokenizer.cpp model/weights.cpp
-  PRIVATE evigate::http evigate::system openvino::runtime PkgConfig::re2 PkgConfig::sentencepiece
+          model/safetensors.cpp model/tokenizer.cpp model/weights.cpp model/layers.cpp model/streams.cpp
+          model/tagger.cpp model/word_pieces.cpp
+  PRIVATE evigate::text ICU::uc evigate::http evigate::system openvino::runtime PkgConfig::re2 PkgConfig::sentencepiece
           simdjson::simdjson)
 # Their loops run over every weight at start-up, and GCC vectorises them only at -O3.
 set_source_files_properties(model/safetensors.cpp model/weights.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=off")
@@ -34,20 +35,29 @@ evigate_component(corpus
           PkgConfig::re2 simdjson::simdjson Threads::Threads)
 
 evigate_component(io
-  SOURCES io/blocks.cpp io/case_fields.cpp io/cases.cpp io/config.cpp io/document.cpp io/fields.cpp
+  SOURCES io/blocks.cpp io/case_fields.cpp io/cases.cpp io/config.cpp io/document.cpp io/endpoints.cpp io/trace_report.cpp io/fields.cpp
           io/json_parser.cpp io/json_report.cpp io/text_report.cpp io/tree_builder.cpp io/yaml_parser.cpp
   PRIVATE evigate::model evigate::text ICU::uc PkgConfig::re2 simdjson::simdjson yaml-cpp)
 
-evigate_component(store SOURCES store/receipts.cpp PRIVATE evigate::system)
+evigate_component(entities
+  SOURCES entities/aliases.cpp entities/english.cpp entities/extractors.cpp entities/korean.cpp entities/sentence.cpp
+  PRIVATE evigate::model evigate::text PkgConfig::re2)
+
+evigate_component(retrieval SOURCES retrieval/passage_fields.cpp retrieval/passages.cpp retrieval/search_service.cpp
+  PRIVATE evigate::corpus evigate::http evigate::io evigate::system evigate::text)
+
+evigate_component(store SOURCES store/audit.cpp store/formats.cpp store/keys.cpp store/log.cpp store/proofs.cpp store/reader.cpp
+          store/receipts.cpp
+  PRIVATE evigate::system PkgConfig::sodium Threads::Threads)
 
 evigate_component(evigate SOURCES factory/factory.cpp factory/json_api.cpp
-  PUBLIC evigate::corpus evigate::http evigate::io evigate::judge evigate::store Threads::Threads)
+  PUBLIC evigate::corpus evigate::entities evigate::retrieval evigate::http evigate::io evigate::judge evigate::store Threads::Threads)
 
 evigate_component(server SOURCES server/index_api.cpp server/index_query.cpp server/server.cpp
   PUBLIC evigate::evigate PRIVATE PkgConfig::httplib PkgConfig::re2)
 evigate_embed(evigate_server openapi server/openapi.json)
 
-add_executable(evigate_cli cli/index.cpp cli/serve.cpp cli/check.cpp cli/judge_tools.cpp cli/knowledge.cpp cli/main.cpp
+add_executable(evigate_cli cli/index.cpp cli/overrides.cpp cli/trigger.cpp cli/receipt_compare.cpp cli/receipt_refs.cpp cli/receipt_store.cpp cli/serve.cpp cli/check.cpp cli/judge_tools.cpp cli/knowledge.cpp cli/main.cpp
                            cli/progress.cpp cli/session.cpp)
 set_target_properties(evigate_cli PROPERTIES OUTPUT_NAME evigate)
 target_link_libraries(evigate_cli PRIVATE evigate::server CLI11::CLI11)

@@ -18,8 +18,10 @@ template <class Output>
 class OrderedBatch {
  public:
   /// `deliver` is called on a thread of its own, one output at a time, and must not throw; nor may jobs.
-  OrderedBatch(std::size_t threads, std::function<void(Output)> deliver)
-      : capacity_(8 * threads), deliver_(std::move(deliver)) {
+  /// `flush` follows it whenever no further output is ready, so that outputs can share a write to the disk.
+  OrderedBatch(
+      std::size_t threads, std::function<void(Output)> deliver, std::function<void()> flush = [] {})
+      : capacity_(32 * threads), deliver_(std::move(deliver)), flush_(std::move(flush)) {
     for (std::size_t i = 0; i < threads; ++i) threads_.emplace_back([this] { work(); });
     threads_.emplace_back([this] { deliver_in_order(); });
   }
@@ -59,11 +61,23 @@ class OrderedBatch {
   }
 
   void deliver_in_order() {
-    for (std::future<Output> output; take(outputs_, output);) deliver_(output.get());
+    std::size_t unflushed = 0;
+    for (std::future<Output> output; take(outputs_, output);) {
+      deliver_(output.get());
+      if (++unflushed < capacity_ && next_is_ready()) continue;
+      flush_();
+      unflushed = 0;
+    }
+  }
+
+  bool next_is_ready() {
+    const std::scoped_lock lock(mutex_);
+    return !outputs_.empty() && outputs_.front().wait_for(std::chrono::seconds(0)) == std::future_status::ready;
   }
 
   std::size_t capacity_;
   std::function<void(Output)> deliver_;
+  std::function<void()> flush_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<std::packaged_task<Output()>> jobs_;

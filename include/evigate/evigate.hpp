@@ -1,5 +1,6 @@
 #pragma once
 
+#include "evigate/answerer.hpp"
 #include "evigate/config.hpp"
 #include "evigate/pipeline.hpp"
 
@@ -11,5 +12,10 @@ Result<Pipeline> make_pipeline(const Config& config = {});
 
 /// A local index, or a client for a count service.
 Result<std::shared_ptr<const CorpusCounter>> make_counter(const CorpusOptions& options);
+
+Result<std::shared_ptr<const Trigger>> make_trigger(const Config& config);
+
+/// The retrieval loop with the gates behind it.
+Result<Answerer> make_answerer(const Config& config);
 
 }  // namespace evigate

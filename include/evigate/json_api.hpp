@@ -10,6 +10,7 @@
 namespace evigate {
 
 class Pipeline;
+struct Examined;
 
 struct JsonOptions {
   View view = View::operator_view;
@@ -27,7 +28,7 @@ struct JsonResult {
 /// One case, in any shape that files may have. Whatever goes wrong, there is a result.
 JsonResult check_json(const Pipeline& pipeline, std::string_view json, const JsonOptions& options = {});
 
-/// Checks a row that was read, or gives its fault as a result.
-CaseResult check_row(const Pipeline& pipeline, const CaseRow& row, Deadline deadline = {});
+/// Examines a row that was read, or gives its fault as a result.
+Examined examine_row(const Pipeline& pipeline, const CaseRow& row, Deadline deadline = {});
 
 }  // namespace evigate

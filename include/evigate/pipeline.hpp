@@ -19,7 +19,9 @@
 #include "evigate/ports/receipt_sink.hpp"
 #include "evigate/ports/task_classifier.hpp"
 #include "evigate/receipt/receipt.hpp"
+#include "evigate/receipt/transcript.hpp"
 #include "evigate/settings.hpp"
+#include "evigate/trigger/trigger.hpp"
 
 namespace evigate {
 
@@ -29,11 +31,18 @@ struct Ports {
   std::shared_ptr<const InstructionScreen> screen{};
   std::shared_ptr<const TaskClassifier> classifier{};  ///< Needed only for the class `auto`.
   std::shared_ptr<const Authorizer> authorizer{};      ///< Without one, labels decide.
+  std::shared_ptr<const Trigger> trigger{};            ///< With one, the corpus may cast doubt on general knowledge.
 };
 
 struct ReceiptOutput {
   HmacKey key;
   std::shared_ptr<const ReceiptSink> sink;
+};
+
+/// A result whose receipts are not yet stored.
+struct Examined {
+  CaseResult result;
+  std::optional<Receipts> receipts{};
 };
 
 /// The four gates. Immutable once built; safe from many threads, and starts none.
@@ -48,14 +57,52 @@ class Pipeline {
   /// Decides whether the answer may ship. A failure is a result too, with the outcome `error`.
   /// The earlier of `until` and the configured deadline holds.
   [[nodiscard]] CaseResult check(const Case& subject, Deadline until = {}) const {
-    CaseResult result{.id = subject.id, .expected = subject.expect, .now = subject.now.value_or(current_time())};
-    if (const Status status = run_gates(subject, std::min(until, deadline()), result); !status)
-      return unreadable_case(subject.id, status.error(), subject.expect);
-    if (const Status status = issue_receipt(subject, result); !status) {
-      result.outcome = Outcome::error;
-      result.error = status.error();
+    Examined examined = examine(subject, until);
+    store(std::array{&examined});
+    return std::move(examined.result);
+  }
+
+  /// The first half of `check`, for callers that store many cases' receipts at once.
+  [[nodiscard]] Examined examine(const Case& subject, Deadline until = {}) const {
+    if (!ports_.judge || !ports_.extractor || !ports_.screen) {
+      return {unreadable_case(
+          subject.id, {ErrorCode::bad_input, "a pipeline needs a judge, a claim extractor and an instruction screen"},
+          subject.expect)};
     }
-    return result;
+    CaseResult result{.id = subject.id, .expected = subject.expect, .now = subject.now.value_or(current_time())};
+    ReceiptFacts facts{.obligations = obligations_for(subject), .access_policy_revision = rules_.revision()};
+    std::optional<RecordingJudge> recorder;
+    if (receipts_ && !ports_.judge->identity().is_deterministic)
+      recorder.emplace(*ports_.judge, receipts_->key, facts.verdicts);
+    if (const Status status =
+            run_gates(subject, recorder ? *recorder : *ports_.judge, std::min(until, deadline()), result, facts);
+        !status) {
+      return {unreadable_case(subject.id, status.error(), subject.expect)};
+    }
+    result.judge = ports_.judge->identity();
+    if (!receipts_) return {std::move(result)};
+    facts.plugins = plugins_used(subject, result);
+    auto receipts = make_receipts(subject, result, facts, receipts_->key);
+    if (!receipts) return {unreadable_case(subject.id, receipts.error(), subject.expect)};
+    return {std::move(result), *std::move(receipts)};
+  }
+
+  /// The second half. Each result gets its receipt's id, or else becomes an `error`.
+  void store(std::span<Examined* const> cases) const {
+    std::vector<Receipts> all;
+    for (Examined* each : cases) {
+      if (!each->receipts) continue;
+      each->result.receipt_id = each->receipts->generation.id;
+      all.push_back(std::move(*each->receipts));
+    }
+    if (all.empty() || !receipts_) return;
+    const Status status = receipts_->sink->store_all(all);
+    for (Examined* each : cases) {
+      if (status || !each->receipts) continue;
+      each->result.receipt_id.clear();
+      each->result.outcome = Outcome::error;
+      each->result.error = status.error();
+    }
   }
 
   /// What a principal may use: the pre-filter before ranking, and the re-check at disclosure.
@@ -78,7 +125,24 @@ class Pipeline {
                            *ports_.screen, now, budget_bytes});
   }
 
+  /// The passages that the request's principal may have in a bundle. With no principal, those with no labels.
+  [[nodiscard]] Result<Bundle> admit(const Case& request, Bundle passages) const {
+    const auto cleared = clearance_for(request, request.now.value_or(current_time()));
+    if (!cleared || !request.principal) {
+      std::erase_if(passages, [&](const Passage& passage) {
+        return ports_.authorizer || needs_principal(passage, pack_for(request));
+      });
+      return passages;
+    }
+    auto allowed = cleared->filter(std::move(passages));
+    for (const Action action : request.principal->also_needs) {
+      if (allowed) allowed = cleared->filter(*std::move(allowed), action);
+    }
+    return allowed;
+  }
+
   [[nodiscard]] const Ports& ports() const { return ports_; }
+  [[nodiscard]] const Settings& settings() const { return settings_; }
 
   /// The configured deadline for a case that arrives now.
   [[nodiscard]] Deadline deadline() const {
@@ -98,6 +162,14 @@ class Pipeline {
   [[nodiscard]] std::optional<Clearance> clearance_for(const Case& subject, Instant now) const {
     if (!subject.principal) return std::nullopt;
     return clearance(*subject.principal, now, subject.pack.get());
+  }
+
+  [[nodiscard]] gates::CorpusCheck corpus_check(Deadline until) const {
+    if (!ports_.trigger) return {};
+    return [this, until](std::span<const std::string_view> sentences) {
+      Discourse discourse;
+      return ports_.trigger->after_sentences(sentences, discourse, until);
+    };
   }
 
   /// What the pack knows of a passage overrides what the passage says of itself.
@@ -134,10 +206,8 @@ class Pipeline {
     return Done{};
   }
 
-  Status run_gates(const Case& subject, Deadline until, CaseResult& result) const {
-    if (!ports_.judge || !ports_.extractor || !ports_.screen) {
-      return Error{ErrorCode::bad_input, "a pipeline needs a judge, a claim extractor and an instruction screen"};
-    }
+  Status run_gates(const Case& subject, const Judge& judge, Deadline until, CaseResult& result,
+                   ReceiptFacts& facts) const {
     if (auto status = check_limits(subject); !status) return status;
     if (auto status = choose_policy(subject, result); !status) return status;
     const PackIndex* pack = pack_for(subject);
@@ -156,13 +226,13 @@ class Pipeline {
             : gates::check_anonymous_access(bundle, pack, ports_.authorizer != nullptr);
     const std::vector<bool>& withheld = authorization.withheld;
     const auto context =
-        gates::ContextGate({given, withheld, pack, obligations, subject.retrieved, clearance, result.now, until},
-                           *ports_.judge, *ports_.extractor, *ports_.screen)
+        gates::ContextGate({given, withheld, pack, obligations, subject.retrieved, clearance, result.now, until}, judge,
+                           *ports_.extractor, *ports_.screen)
             .check();
-    auto generation =
-        gates::check_generation({subject, bundle, *claims, withheld, result.policy, result.class_was_inferred,
-                                 context.must_abstain, obligations, pack, clearance, result.now, until},
-                                *ports_.judge, *ports_.extractor);
+    auto generation = gates::check_generation(
+        {subject, bundle, *claims, withheld, result.policy, result.class_was_inferred, context.must_abstain,
+         obligations, pack, clearance, result.now, until, corpus_check(until)},
+        judge, *ports_.extractor);
     record(Gate::pack, gates::check_pack(pack, bundle, result.now, *ports_.screen), result);
     record(Gate::context, context, result);
     record(Gate::authorization, authorization, result);
@@ -171,6 +241,7 @@ class Pipeline {
     result.risk = generation.risk;
     result.axes = generation.axes;
     result.claims = std::move(generation.claims);
+    facts.decisions = authorization.decisions;
     result.withheld = contains(withheld, true);
     result.bundle_hash = bundle_hash(given);
     for (const Passage& passage : bundle) result.passage_ids.push_back(passage.id);
@@ -201,9 +272,8 @@ class Pipeline {
     return abstained ? Outcome::abstained : Outcome::accept;
   }
 
-  Status issue_receipt(const Case& subject, CaseResult& result) const {
-    if (!receipts_) return Done{};
-    std::map<std::string, Identity> plugins = {{"judge", ports_.judge->identity()},
+  [[nodiscard]] std::map<std::string, Identity> plugins_used(const Case& subject, const CaseResult& result) const {
+    std::map<std::string, Identity> plugins = {{"judge", result.judge},
                                                {"claim_extractor", ports_.extractor->identity()},
                                                {"instruction_screen", ports_.screen->identity()}};
     if (result.class_was_inferred) plugins["task_classifier"] = ports_.classifier->identity();
@@ -211,11 +281,12 @@ class Pipeline {
       plugins["authorizer"] =
           ports_.authorizer ? ports_.authorizer->identity() : Identity{"labels", std::to_string(rules_.revision())};
     }
-    const auto receipt = make_receipt(subject, result, plugins, receipts_->key);
-    if (!receipt) return receipt.error();
-    auto status = receipts_->sink->store(receipt->id, receipt->canonical);
-    if (status) result.receipt_id = receipt->id;
-    return status;
+    if (ports_.trigger) {
+      plugins.insert({{"trigger", ports_.trigger->identity()},
+                      {"entity_extractor", ports_.trigger->extractor().identity()},
+                      {"corpus_counter", ports_.trigger->counter().identity()}});
+    }
+    return plugins;
   }
 
   Ports ports_;

@@ -8,6 +8,7 @@
 #include "evigate/core/threads.hpp"
 #include "evigate/evigate.hpp"
 #include "evigate/io/report.hpp"
+#include "evigate/retrieval/retrievers.hpp"
 
 namespace evigate::cli {
 namespace {
@@ -49,23 +50,24 @@ Counted count_lines(const CorpusCounter& counter, const std::vector<std::string>
   return counted;
 }
 
-Status count(const Options& options, Session& session) {
+}  // namespace
+
+void index_count(const Options& options, Session& session) {
   constexpr std::size_t lines_per_job = 512;
   const std::string& path = options.index.queries_file;
   if (options.index.queries.empty() && path.empty())
-    return Error{ErrorCode::bad_input, "there is nothing to count", "", "give a QUERY or --queries FILE"};
+    throw Failure({ErrorCode::bad_input, "there is nothing to count", "", "give a QUERY or --queries FILE"});
   std::ifstream file(path, std::ios::binary);
   if (!path.empty() && path != "-" && (!file || std::filesystem::is_directory(path)))
-    return Error{ErrorCode::bad_input, "cannot read it", path};
-  const auto counter = make_counter(session.config().corpus);
-  if (!counter) return counter.error();
+    throw Failure({ErrorCode::bad_input, "cannot read it", path});
+  const auto counter = must(make_counter(session.config().corpus));
   OrderedBatch<Counted> batch(thread_count(session.config().judge.threads), [&](const Counted& counted) {
     session.write(counted.report);
     for (const Error& error : counted.errors) session.report(error);
   });
   std::vector<std::string> lines = options.index.queries;
   const auto submit = [&] {
-    batch.submit([&, taken = std::exchange(lines, {})] { return count_lines(**counter, taken, options); });
+    batch.submit([&, taken = std::exchange(lines, {})] { return count_lines(*counter, taken, options); });
   };
   if (!path.empty()) {
     for_each_line(path == "-" ? std::cin : file, [&](std::string_view line) {
@@ -74,47 +76,39 @@ Status count(const Options& options, Session& session) {
     });
   }
   submit();
-  return Done{};
 }
 
-}  // namespace
-
-int run_index_count(const Options& options) {
-  return Session::run(options, [&](Session& session) { return count(options, session); });
+void index_build(const Options& options, Session& session) {
+  const auto report = must(build_index({.corpus = {options.files.begin(), options.files.end()},
+                                        .out = options.index.out,
+                                        .tokenizer = options.index.tokenizer,
+                                        .text_field = options.index.text_field,
+                                        .memory = options.index.memory,
+                                        .threads = session.config().judge.threads,
+                                        .append = options.index.append,
+                                        .hub = session.config().judge.hub,
+                                        .progress = [&](std::string_view line) { session.progress().working(line); }}));
+  session.progress().say(fmt::format("{}, {}, {} in {:.1f} s", counted(report.documents, "document"),
+                                     counted(report.tokens, "token"), counted(report.shards, "shard"),
+                                     session.progress().seconds()));
+  if (report.cuts > 0) {
+    session.progress().say(
+        fmt::format("{} in documents too large for one shard: no match spans a cut; raise --memory to avoid them",
+                    counted(report.cuts, "cut")));
+  }
 }
 
-int run_index_build(const Options& options) {
-  return Session::run(options, [&](Session& session) -> Status {
-    const auto report = build_index({.corpus = {options.files.begin(), options.files.end()},
-                                     .out = options.index.out,
-                                     .tokenizer = options.index.tokenizer,
-                                     .text_field = options.index.text_field,
-                                     .memory = options.index.memory,
-                                     .threads = session.config().judge.threads,
-                                     .append = options.index.append,
-                                     .hub = session.config().judge.hub,
-                                     .progress = [&](std::string_view line) { session.progress().working(line); }});
-    if (!report) return report.error();
-    session.progress().say(fmt::format("{}, {}, {} in {:.1f} s", counted(report->documents, "document"),
-                                       counted(report->tokens, "token"), counted(report->shards, "shard"),
-                                       session.progress().seconds()));
-    if (report->cuts > 0) {
-      session.progress().say(
-          fmt::format("{} in documents too large for one shard: no match spans a cut; raise --memory to avoid them",
-                      counted(report->cuts, "cut")));
-    }
-    return Done{};
-  });
+void index_passages(const Options& options, Session& session) {
+  const auto count =
+      must(build_passages({options.files.begin(), options.files.end()}, options.index.out, options.index.text_field));
+  session.progress().say(fmt::format("{} in {:.1f} s", counted(count, "passage"), session.progress().seconds()));
 }
 
-int run_index_verify(const Options& options) {
-  return Session::run(options, [&](Session& session) -> Status {
-    for (const auto& folder : index_folders(options.index.location)) {
-      if (auto status = verify_index(folder); !status) return status;
-      session.write(fmt::format("{}: every file matches its checksum\n", printable(folder.string())));
-    }
-    return Done{};
-  });
+void index_verify(const Options& options, Session& session) {
+  for (const auto& folder : index_folders(options.index.location)) {
+    must(verify_index(folder));
+    session.write(fmt::format("{}: every file matches its checksum\n", printable(folder.string())));
+  }
 }
 
 }  // namespace evigate::cli

@@ -37,36 +37,29 @@ Result<Json> assess_conflicts(const Judge& judge, const Inquiry& inquiry, const 
 
 }  // namespace
 
-int run_assess(const Options& options) {
-  return Session::run(options, [&](Session& session) -> Status {
-    const auto judge = make_judge(session.config().judge);
-    session.visit_cases({.needs_answer = false}, [&](const Case& subject) -> Status {
-      const auto passages = texts_of(subject.contexts);
-      const Inquiry inquiry{subject.question, passages};
-      const auto found = options.head == "conflict" ? assess_conflicts(*judge, inquiry, with_ids(subject.contexts))
-                                                    : assess_answerability(*judge, inquiry);
-      if (!found) return found.error();
-      Json line = {{"id", subject.id}};
-      line.update(*found);
-      session.write(line.dump() + '\n');
-      return Done{};
-    });
+void assess(const Options& options, Session& session) {
+  const auto judge = make_judge(session.config().judge);
+  session.visit_cases({.needs_answer = false}, [&](const Case& subject) -> Status {
+    const auto passages = texts_of(subject.contexts);
+    const Inquiry inquiry{subject.question, passages};
+    const auto found = options.head == "conflict" ? assess_conflicts(*judge, inquiry, with_ids(subject.contexts))
+                                                  : assess_answerability(*judge, inquiry);
+    if (!found) return found.error();
+    Json line = {{"id", subject.id}};
+    line.update(*found);
+    session.write(line.dump() + '\n');
     return Done{};
   });
 }
 
-int run_prepare(const Options& options) {
-  return Session::run(options, [&](Session& session) -> Status {
-    const auto inputs = TrainingInputs::open(session.config().judge.model, session.config().judge.hub);
-    if (!inputs) return inputs.error();
-    session.write(inputs->describe() + '\n');
-    session.visit_cases({}, [&](Case example) -> Status {
-      example.contexts = with_ids(std::move(example.contexts));
-      const auto line = inputs->prepare(example, options.head);
-      if (!line) return line.error();
-      session.write(*line + '\n');
-      return Done{};
-    });
+void prepare(const Options& options, Session& session) {
+  const auto inputs = must(TrainingInputs::open(session.config().judge.model, session.config().judge.hub));
+  session.write(inputs.describe() + '\n');
+  session.visit_cases({}, [&](Case example) -> Status {
+    example.contexts = with_ids(std::move(example.contexts));
+    const auto line = inputs.prepare(example, options.head);
+    if (!line) return line.error();
+    session.write(*line + '\n');
     return Done{};
   });
 }

@@ -40,41 +40,32 @@ std::string bundle_line(const Case& request, const CompiledBundle& compiled) {
 
 }  // namespace
 
-int run_pack(const Options& options) {
-  return Session::run(options, [&](Session& session) -> Status {
-    for (const std::string& file : options.files) {
-      const CaseResult result = audit(file);
-      session.write(options.format == "jsonl" ? to_json(result, {}) + '\n' : to_text(result, {}));
-      session.raise_exit_code(result.exit_code());
-    }
+void pack(const Options& options, Session& session) {
+  for (const std::string& file : options.files) {
+    const CaseResult result = audit(file);
+    session.write(options.format == "jsonl" ? to_json(result, {}) + '\n' : to_text(result, {}));
+    session.raise_exit_code(result.exit_code());
+  }
+}
+
+void compile(const Options& options, Session& session) {
+  const auto pipeline = must(make_pipeline(session.config()));
+  session.visit_cases({.needs_answer = false}, [&](const Case& request) -> Status {
+    const auto compiled = pipeline.compile(request, options.budget);
+    if (!compiled) return compiled.error();
+    session.write(bundle_line(request, *compiled));
+    session.raise_exit_code(compiled->obstacles.empty() ? 0 : 1);
     return Done{};
   });
 }
 
-int run_compile(const Options& options) {
-  return Session::run(options, [&](Session& session) -> Status {
-    const auto pipeline = make_pipeline(session.config());
-    if (!pipeline) return pipeline.error();
-    session.visit_cases({.needs_answer = false}, [&](const Case& request) -> Status {
-      const auto compiled = pipeline->compile(request, options.budget);
-      if (!compiled) return compiled.error();
-      session.write(bundle_line(request, *compiled));
-      session.raise_exit_code(compiled->obstacles.empty() ? 0 : 1);
-      return Done{};
-    });
+void prompt(const Options& options, Session& session) {
+  const auto print = [&](const Case& subject) -> Status {
+    session.write(render_prompt(session.config().settings.policy_for(subject)));
     return Done{};
-  });
-}
-
-int run_prompt(const Options& options) {
-  return Session::run(options, [&](Session& session) -> Status {
-    const auto print = [&](const Case& subject) -> Status {
-      session.write(render_prompt(session.config().settings.policy_for(subject)));
-      return Done{};
-    };
-    session.visit_cases({.needs_answer = false}, print);
-    return options.files.empty() ? print({}) : Done{};
-  });
+  };
+  session.visit_cases({.needs_answer = false}, print);
+  if (options.files.empty()) must(print({}));
 }
 
 }  // namespace evigate::cli

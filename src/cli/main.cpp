@@ -3,7 +3,7 @@
 #include <iostream>
 #include <sstream>
 
-#include "cli/options.hpp"
+#include "cli/commands.hpp"
 #include "evigate/judge/cascade.hpp"
 #include "evigate/ports/corpus_counter.hpp"
 
@@ -20,6 +20,8 @@ class Commands {
     add_check();
     add_serve();
     add_index();
+    add_retrieval();
+    add_receipt();
     add_knowledge_tools();
     add_judge_tools();
   }
@@ -35,9 +37,9 @@ class Commands {
 
  private:
   /// Starts a command. The options that follow are its own.
-  void command(CLI::App& parent, const char* name, const char* purpose, int (*run_it)(const Options&)) {
+  void command(CLI::App& parent, const char* name, const char* purpose, Command action) {
     command_ = parent.add_subcommand(name, purpose);
-    command_->callback([this, run_it] { exit_code_ = run_it(options_); });
+    command_->callback([this, action] { exit_code_ = run_command(action, options_); });
     option("--config", options_.config, "FILE", "Configuration (default: evigate.yaml, if present)");
     option("--output", options_.output, "FILE", "Write here, not to standard output");
   }
@@ -84,6 +86,14 @@ class Commands {
                   "An index's folder, several with commas between, or a count service");
   }
 
+  void trigger() {
+    index("--index");
+    option("--extractor", options_.loop.extractor, "MODEL",
+           "What finds entities: a BERT tagger, rules, or a language model's URL");
+    choice("--preset", options_.loop.preset, {"scaled", "paper"},
+           "Thresholds for the corpus's size, or QuCo-RAG's own");
+  }
+
   void shard() {
     const auto read = [this](const std::string& text) {
       std::istringstream stream(text);
@@ -99,16 +109,17 @@ class Commands {
   }
 
   void add_check() {
-    command(app_, "check", "Run the four gates over each case", run_check);
+    command(app_, "check", "Run the four gates over each case", cli::check);
     cases();
     format();
     gates();
+    trigger();
     view();
     shard();
   }
 
   void add_serve() {
-    command(app_, "serve", "Check cases, and count in indexes, over HTTP", run_serve);
+    command(app_, "serve", "Check cases, and count in indexes, over HTTP", cli::serve);
     option("--host", options_.serve.host, "ADDRESS", "Default: 127.0.0.1. Any other needs EVIGATE_TOKEN");
     option("--port", options_.serve.port, "N", "Default: 8080; 0 takes any free one")->check(CLI::Range(0, 65535));
     option("--queue", options_.serve.queue, "N", "Checks that may wait before callers get 429 (64)")
@@ -122,7 +133,7 @@ class Commands {
   void add_index() {
     CLI::App& group = *app_.add_subcommand("index", "Build and query corpus indexes")->require_subcommand(1);
     Options::Index& given = options_.index;
-    command(group, "build", "Build an index in Infini-gram's format", run_index_build);
+    command(group, "build", "Build an index in Infini-gram's format", cli::index_build);
     files("CORPUS", "JSON Lines with `text`, or text files; plain, gzip or zstd; a folder is walked");
     option("--out", given.out, "DIR", "The index's folder")->required();
     option("--tokenizer", given.tokenizer, "MODEL", "bytes (the default), a model id, or a tokenizer.json");
@@ -133,7 +144,7 @@ class Commands {
     command_->add_flag("--append", given.append, "Add the documents to an index, as new shards");
     threads();
 
-    command(group, "count", "Count phrases, or their co-occurrences", run_index_count);
+    command(group, "count", "Count phrases, or their co-occurrences", cli::index_count);
     index("DIR")->required();
     option("QUERY", given.queries, "", "A phrase, or phrases joined by AND and OR");
     option("--queries", given.queries_file, "FILE", "One query a line; - is standard input");
@@ -144,31 +155,113 @@ class Commands {
     format();
     threads();
 
-    command(group, "verify", "Read an index whole, and hold it to its checksums", run_index_verify);
+    command(group, "passages", "Build a BM25 passage file for `answer`", cli::index_passages);
+    files("CORPUS", "As for build; a row may have `id`, `title` and `access`");
+    option("--out", given.out, "FILE", "The new file")->required();
+    option("--text-field", given.text_field, "NAME", "The field that holds a document's text");
+
+    command(group, "verify", "Read an index whole, and hold it to its checksums", cli::index_verify);
     option("DIR", given.location, "", "The index's folder")->required();
   }
 
+  void add_retrieval() {
+    command(app_, "trigger", "Ask the corpus whether each question and sentence needs retrieval", cli::trigger);
+    cases();
+    trigger();
+    format();
+    threads();
+    shard();
+
+    Options::Loop& given = options_.loop;
+    command(app_, "answer", "Generate answers, retrieving when needed, and run the gates", cli::answer);
+    option("FILE", options_.files, "", "Cases with a `question`, and perhaps `gold` answers");
+    option("--question", options_.question, "TEXT", "One question");
+    option("--generator", given.generator, "URL", "An OpenAI-compatible server");
+    option("--model", given.model, "NAME", "The generator's model, if it has several");
+    option("--retriever", given.retriever, "PATH_OR_URL",
+           "A corpus, a passage file, or an Elasticsearch or OpenSearch index");
+    choice("--mode", given.mode, {"never", "once", "every-sentence", "quco"}, "When to retrieve (quco)");
+    trigger();
+    gates();
+    format();
+    view();
+    shard();
+  }
+
+  void add_receipt() {
+    CLI::App& group =
+        *app_.add_subcommand("receipt", "Verify, compare, replay and expire stored receipts")->require_subcommand(1);
+    Options::Receipt& given = options_.receipt;
+    constexpr const char* a_receipt = "A file, a store, or STORE/ID";
+    const auto store = [&](const char* purpose = "The store (default: the configured one)") {
+      option("DIR", options_.files, "", purpose)->expected(0, 1);
+    };
+    const auto key = [&] { option("--key", given.key, "FILE", "The signer's public key (default: your own)"); };
+    const auto ids_from = [&] { option("--receipts", options_.receipts, "DIR", "The store that bare ids are in"); };
+
+    command(group, "verify", "Check every signature, and the log", receipt_verify);
+    store("The store, or a file that holds an envelope or a proof");
+    key();
+    option("--checkpoint", given.checkpoint, "FILE", "An earlier checkpoint, which the log must extend");
+    format();
+    threads();
+
+    command(group, "diff", "Name the conditions that differ between receipts", receipt_diff);
+    option("RECEIPT", options_.files, "", a_receipt)->required()->expected(2, 3);
+    ids_from();
+    format();
+
+    command(group, "replay", "Run the gates again, and hold the results to their receipts", receipt_replay);
+    option("RECEIPT", given.ref, "", a_receipt)->required();
+    cases();
+    key();
+    gates();
+    trigger();
+    format();
+
+    command(group, "expire", "Erase old receipts; the log still verifies", receipt_expire);
+    store();
+    option("--keep-days", given.keep_days, "N", "Keep what was logged in the last N days")
+        ->check(CLI::Range(0, 100'000))
+        ->excludes(option("--before", given.before, "DATE", "Erase what was logged before this time"));
+
+    command(group, "list", "List a store's receipts", receipt_list);
+    store();
+    format();
+
+    command(group, "show", "Print one receipt, or what belongs to it", receipt_show);
+    option("RECEIPT", options_.files, "", a_receipt)->required()->expected(1);
+    choice("--part", given.part, {"generation", "context", "authorization", "envelope", "proof"}, "What to print");
+    ids_from();
+
+    command(group, "checkpoint", "Print the log's signed checkpoint, to keep elsewhere", receipt_checkpoint);
+    store();
+    option("--since", given.checkpoint, "FILE", "Print a proof that the log extends this earlier one");
+
+    command(group, "key", "Print your public key", receipt_key);
+  }
+
   void add_knowledge_tools() {
-    command(app_, "pack", "Validate whole knowledge packs", run_pack);
+    command(app_, "pack", "Validate whole knowledge packs", cli::pack);
     files("FILE", "Packs, as JSON or YAML");
     format();
 
-    command(app_, "compile", "Make a passing bundle from a pack and ranked candidates", run_compile);
+    command(app_, "compile", "Make a passing bundle from a pack and ranked candidates", cli::compile);
     files("FILE", "Cases with `pack` and `retrieved`");
     option("--budget", options_.budget, "BYTES", "Most bytes of passage text")->required()->check(CLI::PositiveNumber);
 
-    command(app_, "prompt", "Print the authority policy as instructions for a generator", run_prompt);
+    command(app_, "prompt", "Print the authority policy as instructions for a generator", cli::prompt);
     option("FILE", options_.files, "", "Cases whose policies to print (default: the configuration's)");
   }
 
   void add_judge_tools() {
-    command(app_, "assess", "Ask whether the passages answer the question, or conflict on it", run_assess);
+    command(app_, "assess", "Ask whether the passages answer the question, or conflict on it", cli::assess);
     cases();
     judge();
     choice("--head", options_.head, {"answerability", "conflict"}, "What to ask");
     command_->get_option("--head")->required();
 
-    command(app_, "prepare", "Write the judge's inputs, for fitting an adapter", run_prepare);
+    command(app_, "prepare", "Write the judge's inputs, for fitting an adapter", cli::prepare);
     cases();
     judge();
     choice("--head", options_.head, {"support", "answerability", "conflict"}, "Which head's inputs");

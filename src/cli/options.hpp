@@ -17,6 +17,7 @@ struct Options {
   std::string profile;
   std::string receipts;
   std::string view;
+  std::string question;
   std::string head = "support";
   std::optional<std::size_t> threads;
   std::size_t shard = 1;
@@ -38,6 +39,24 @@ struct Options {
     bool whole_words = false;
   } index;
 
+  struct Loop {
+    std::string preset;
+    std::string extractor;
+    std::string generator;
+    std::string model;
+    std::string retriever;
+    std::string mode;
+  } loop;
+
+  struct Receipt {
+    std::string ref;
+    std::string key;
+    std::string checkpoint;
+    std::string before;
+    std::string part;
+    std::optional<std::size_t> keep_days;
+  } receipt;
+
   struct Serve {
     std::optional<std::string> host;
     std::optional<int> port;
@@ -45,17 +64,5 @@ struct Options {
     std::vector<std::string> indexes;
   } serve;
 };
-
-// Each returns the exit code.
-int run_check(const Options& options);
-int run_pack(const Options& options);
-int run_compile(const Options& options);
-int run_prompt(const Options& options);
-int run_assess(const Options& options);
-int run_prepare(const Options& options);
-int run_index_build(const Options& options);
-int run_index_count(const Options& options);
-int run_index_verify(const Options& options);
-int run_serve(const Options& options);
 
 }  // namespace evigate::cli

@@ -31,32 +31,26 @@ Result<ServerOptions> server_options(const Options& options, const Config& confi
 
 }  // namespace
 
-int run_serve(const Options& options) {
+void serve(const Options& options, Session& session) {
   // Blocked before any thread starts, so that only this one hears them.
   sigset_t stops{};
   sigemptyset(&stops);
   sigaddset(&stops, SIGTERM);
   sigaddset(&stops, SIGINT);
-  return Session::run(options, [&](Session& session) -> Status {
-    const auto settings = server_options(options, session.config());
-    if (!settings) return settings.error();
-    pthread_sigmask(SIG_BLOCK, &stops, nullptr);
-    std::signal(SIGPIPE, SIG_IGN);  // NOLINT(cert-err33-c): it cannot fail for this signal
-    const auto pipeline = make_pipeline(session.config());
-    if (!pipeline) return pipeline.error();
-    // A server for counts should not wait for a model that it may never need.
-    if (settings->indexes.empty() || !options.judge.empty()) {
-      if (auto status = pipeline->ports().judge->get_ready(); !status) return status;
-    }
-    const auto server = Server::start(*pipeline, *settings);
-    if (!server) return server.error();
-    const bool is_ipv6 = settings->host.find(':') != std::string::npos;
-    session.progress().say(fmt::format("listening on http://{}:{}",
-                                       is_ipv6 ? "[" + settings->host + "]" : settings->host, server->port()));
-    int signal = 0;
-    sigwait(&stops, &signal);
-    return Done{};
-  });
+  const auto settings = must(server_options(options, session.config()));
+  pthread_sigmask(SIG_BLOCK, &stops, nullptr);
+  std::signal(SIGPIPE, SIG_IGN);  // NOLINT(cert-err33-c): it cannot fail for this signal
+  const auto pipeline = must(make_pipeline(session.config()));
+  // A server for counts should not wait for a model that it may never need.
+  if (settings.indexes.empty() || !options.judge.empty()) {
+    must(pipeline.ports().judge->get_ready());
+  }
+  const Server server = must(Server::start(pipeline, settings));
+  const bool is_ipv6 = settings.host.find(':') != std::string::npos;
+  session.progress().say(
+      fmt::format("listening on http://{}:{}", is_ipv6 ? "[" + settings.host + "]" : settings.host, server.port()));
+  int signal = 0;
+  sigwait(&stops, &signal);
 }
 
 }  // namespace evigate::cli

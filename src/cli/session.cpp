@@ -1,20 +1,25 @@
 #include "cli/session.hpp"
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <filesystem>
 #include <iostream>
 
+#include "cli/overrides.hpp"
+#include "evigate/core/environment.hpp"
 #include "evigate/io/report.hpp"
 
 namespace evigate::cli {
 
 namespace fs = std::filesystem;
 
-int Session::run(const Options& options, const std::function<Status(Session&)>& command) {
+int run_command(Command command, const Options& options) { return Session::run(options, command); }
+
+int Session::run(const Options& options, Command command) {
   Session session(options);
   Status status = session.open();
-  if (status) status = command(session);
+  if (status) status = guarded([&] { return command(options, session), Done{}; });
   if (!status) session.report(status.error());
   if (session.write_failed_)
     session.report({ErrorCode::dependency, "the results could not all be written", options.output, "check the disk"});
@@ -29,22 +34,14 @@ Status Session::open() {
     if (!loaded) return loaded.error();
     config_ = *std::move(loaded);
   }
-  JudgeOptions& judge = config_.judge;
-  if (!options_.judge.empty()) judge.model = options_.judge;
-  judge.profile = from_name<Profile>(options_.profile).value_or(judge.profile);
-  judge.threads = options_.threads.value_or(judge.threads);
-  judge.hub.progress = [this](std::string_view file, std::uint64_t done, std::uint64_t total) {
+  apply_options(options_, config_);
+  config_.judge.hub.progress = [this](std::string_view file, std::uint64_t done, std::uint64_t total) {
     progress_.downloading(file, done, total);
   };
-  if (!options_.receipts.empty()) config_.receipts = options_.receipts;
-  CorpusOptions& corpus = config_.corpus;
-  if (!options_.index.location.empty() && options_.index.location != corpus.index.url)
-    corpus = {{options_.index.location}};
-  if (!options_.index.name.empty()) corpus.index.name = options_.index.name;
-  if (!options_.index.tokenizer.empty()) corpus.tokenizer = options_.index.tokenizer;
   if (options_.output.empty() || options_.output == "-") return Done{};
   std::vector<std::string> inputs = options_.files;
-  inputs.push_back(options_.index.queries_file);
+  inputs.insert(inputs.end(), {options_.index.queries_file, options_.receipt.checkpoint, options_.receipt.key,
+                               options_.receipt.ref, options_.config});
   for (const std::string& input : inputs) {
     if (std::error_code ignored; fs::equivalent(input, options_.output, ignored)) {
       return Error{ErrorCode::bad_input, "it is an input too, and would be lost", options_.output,
@@ -77,6 +74,26 @@ void Session::visit_cases(ReadOptions read_options, const std::function<Status(c
     if (row.error) return report(*row.error);
     if (const Status status = visit(row.subject); !status) report(located(status.error(), row.place));
   });
+}
+
+std::optional<PublicKey> Session::trusted_key() const {
+  if (!options_.receipt.key.empty()) return must(PublicKey::load(options_.receipt.key));
+  const auto own = users_signing_key(IfAbsent::fail);
+  if (!own && environment("EVIGATE_SIGNING_KEY")) throw Failure(own.error());
+  return own ? std::optional(own->public_key()) : std::nullopt;
+}
+
+TextStyle Session::style() const {
+  TextStyle style{.colour = writes_to_terminal() && !environment("NO_COLOR")};
+  if (winsize size{}; writes_to_terminal() && ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
+    style.width = size.ws_col;
+  return style;
+}
+
+void Session::conclude(const CaseResult& result) {
+  raise_exit_code(result.exit_code());
+  if (result.error && result.exit_code() > 1 && (options_.format != "text" || !writes_to_terminal()))
+    report(*result.error);
 }
 
 void Session::write(std::string_view text) {

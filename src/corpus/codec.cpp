@@ -19,9 +19,7 @@ std::filesystem::path find_tokenizer(const std::string& name, const HubOptions& 
   // Infini-gram's own names for them.
   const text::WordMap<std::string> models = {
       {"gpt2", "openai-community/gpt2"}, {"llama", "meta-llama/Llama-2-7b-hf"}, {"olmo", "allenai/OLMo-7B-hf"}};
-  const ModelFile file = must(fetch_model_file(models.contains(name) ? models.at(name) : name, "tokenizer.json", hub));
-  must(verify(file));
-  return file.path;
+  return must(fetch_verified(models.contains(name) ? models.at(name) : name, "tokenizer.json", hub)).path;
 }
 
 Codec::Codec(const std::filesystem::path& tokenizer, std::size_t width) {

@@ -118,26 +118,21 @@ std::string as_json(std::string_view text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-std::string metadata_line(std::string_view quoted_name, std::size_t line, std::string_view members) {
-  return fmt::format("{{\"path\": {}, \"linenum\": {}, \"metadata\": {{{}}}}}\n", quoted_name, line - 1, members);
-}
-
-Piece read_row(simdjson::dom::object row, const Chunk& chunk, std::size_t line, const std::string& text_field,
-               std::string_view quoted_name) {
+Piece read_row(simdjson::dom::object row, const Chunk& chunk, std::size_t line, const std::string& text_field) {
   std::string_view text;
   if (row[text_field].get(text) != simdjson::SUCCESS &&
       row.at_key_case_insensitive(text_field).get(text) != simdjson::SUCCESS) {
     refuse(chunk.path, line, fmt::format("`{}` is missing, or is not text", text_field),
            "name the field with --text-field");
   }
-  Piece piece{.text = std::string(text), .metadata = {}, .title = {}};
+  Piece piece{std::string(text), line};
   std::string members;
   for (const auto [key, value] : row) {
     if (value.is_string() && std::string_view(value).data() == text.data()) continue;
     if (value.is_string() && ascii_lower(key) == "title") piece.title = std::string_view(value);
     members += fmt::format("{}{}: {}", members.empty() ? "" : ", ", as_json(key), simdjson::minify(value));
   }
-  piece.metadata = metadata_line(quoted_name, line, members);
+  piece.fields = "{" + members + "}";
   return piece;
 }
 
@@ -159,9 +154,16 @@ std::vector<Piece> pieces_of(Chunk chunk, const std::string& text_field) {
   require_utf8(chunk);
   const std::string name = as_json(chunk.name);
   std::vector<Piece> pieces;
+  const auto add = [&](Piece piece) {
+    piece.metadata =
+        fmt::format("{{\"path\": {}, \"linenum\": {}, \"metadata\": {}}}\n", name, piece.line - 1, piece.fields);
+    pieces.push_back(std::move(piece));
+  };
   if (!chunk.is_json) {
-    pieces.push_back(
-        {std::move(chunk.bytes), metadata_line(name, chunk.first_line, ""), "", chunk.opens_file, chunk.file_bytes});
+    add({.text = std::move(chunk.bytes),
+         .line = chunk.first_line,
+         .opens_document = chunk.opens_file,
+         .expected_bytes = chunk.file_bytes});
     return pieces;
   }
   chunk.bytes.reserve(chunk.bytes.size() + simdjson::SIMDJSON_PADDING);
@@ -177,7 +179,7 @@ std::vector<Piece> pieces_of(Chunk chunk, const std::string& text_field) {
       refuse(chunk.path, line, fmt::format("the line is not one JSON object: {}", simdjson::error_message(fault)),
              "give JSON Lines, one document a line");
     }
-    pieces.push_back(read_row(row, chunk, line, text_field, name));
+    add(read_row(row, chunk, line, text_field));
   }
   return pieces;
 }

@@ -24,8 +24,10 @@ struct Chunk {
 /// A document, or a later part of a long one.
 struct Piece {
   std::string text;
-  std::string metadata;  ///< A line of JSON.
-  std::string title;
+  std::size_t line = 1;
+  std::string fields = "{}";  ///< The row's other fields, as JSON.
+  std::string title{};
+  std::string metadata{};  ///< The line that an index keeps.
   bool opens_document = true;
   std::uint64_t expected_bytes = 0;  ///< Of the whole document, where it is longer than this piece.
 };

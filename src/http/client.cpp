@@ -47,6 +47,7 @@ void configure(CURL* handle, const Request& request) {
   curl_easy_setopt(handle, CURLOPT_USERAGENT, "evigate/" EVIGATE_VERSION);
   curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(handle, CURLOPT_FOLLOWLOCATION, request.follow_redirects ? 1L : 0L);
+  curl_easy_setopt(handle, CURLOPT_NOBODY, request.wants_body ? 0L : 1L);
   curl_easy_setopt(handle, CURLOPT_MAXREDIRS, 10L);
   curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, static_cast<long>(request.timeout.count()));
   curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, 30L);

@@ -14,11 +14,12 @@
 namespace evigate::http {
 
 struct Request {
-  std::string url;
+  std::string url{};
   std::string bearer_token{};            ///< Never sent on to another host.
   std::optional<std::string> json{};     ///< Present: a POST with this body.
   std::chrono::milliseconds timeout{0};  ///< For the whole call. 0: only a stall ends it.
   bool follow_redirects = false;
+  bool wants_body = true;  ///< False: a HEAD.
   /// Takes a 200 reply's body in pieces, with its whole size or 0; false stops the call.
   /// Without it the body is kept in the Response.
   std::function<bool(std::string_view, std::uint64_t)> sink{};
@@ -27,10 +28,10 @@ struct Request {
 
 struct Response {
   long status = 0;  // NOLINT(google-runtime-int): libcurl's type
-  std::string body;
+  std::string body{};
   std::chrono::seconds retry_after{0};
   /// For each wanted header, its first value along the redirects, or "".
-  std::vector<std::string> headers;
+  std::vector<std::string> headers{};
 };
 
 /// Keeps connections alive between calls. Safe from many threads.

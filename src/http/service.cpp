@@ -3,24 +3,14 @@
 #include <fmt/core.h>
 
 #include "evigate/core/span.hpp"
+#include "evigate/receipt/canonical.hpp"
 #include "system/failure.hpp"
 
 namespace evigate::http {
 
 using Json = nlohmann::json;
 
-Json parse_untrusted(std::string_view text) {
-  std::size_t depth = 0;
-  bool is_quoted = false;
-  for (std::size_t at = 0; at < text.size() && depth <= 64; ++at) {
-    const char c = text[at];
-    if (c == '\\') ++at;
-    if (c == '"') is_quoted = !is_quoted;
-    if (!is_quoted && (c == '[' || c == '{')) ++depth;
-    if (!is_quoted && (c == ']' || c == '}')) --depth;
-  }
-  return depth > 64 ? Json(Json::value_t::discarded) : Json::parse(text, nullptr, false);
-}
+Json parse_untrusted(std::string_view text) { return Json::parse(nests_deeper(text, 64) ? "" : text, nullptr, false); }
 
 Response Service::send(Request request, Deadline deadline) const {
   request.bearer_token = endpoint_.bearer_token;

@@ -204,16 +204,20 @@ CaseRow read_json_case(std::string_view json, const ReadOptions& options) {
   const std::string name = "case";
   CaseRow row{{.id = "1"}, name + ":1"};
   try {
-    std::vector<Node> nodes;
-    io::TreeBuilder builder(name, false, [&](Node&& node) { nodes.push_back(std::move(node)); });
-    io::parse_json(json.substr(json.starts_with(byte_order_mark) ? byte_order_mark.size() : 0), nullptr, 1, builder);
-    if (nodes.size() != 1) io::fail_at(name, 1, "it should be exactly one JSON object");
+    const Node node =
+        io::parse_one_json(json.substr(json.starts_with(byte_order_mark) ? byte_order_mark.size() : 0), name, 1);
     io::SharedBlocks shared(options.follow_paths);
-    io::read_case({nodes[0], name, ""}, shared, options.needs_answer, row.subject);
+    io::read_case({node, name, ""}, shared, options.needs_answer, row.subject);
   } catch (const Failure& failure) {
     row.error = failure.error;
   }
   return row;
+}
+
+Result<Instant> read_time(const std::string& text, const std::string& place) {
+  const Node node{.kind = Node::Kind::quoted, .text = text};
+  const auto time = guarded([&] { return io::Field(node, place, "").time(); });
+  return time ? time : Error{ErrorCode::bad_input, time.error().message, place, time.error().remedy};
 }
 
 void for_each_line(std::istream& stream, const std::function<void(std::string_view)>& take) {

@@ -1,9 +1,9 @@
 #include "evigate/config.hpp"
 
-#include <fmt/core.h>
+#include <sstream>
 
-#include "evigate/core/environment.hpp"
 #include "io/blocks.hpp"
+#include "io/endpoints.hpp"
 #include "io/parsers.hpp"
 
 namespace evigate {
@@ -11,30 +11,29 @@ namespace {
 
 using io::Block;
 using io::Field;
+using io::read_location;
+using io::read_path;
+using io::read_positive;
 
-std::filesystem::path read_path(const Field& field) {
-  return std::filesystem::path(field.file()).parent_path() / field.text();
+/// Leaves the default where the key is absent.
+template <class Value, class Read>
+void set(Value& value, const Block& block, std::string_view key, Read read) {
+  if (const auto field = block.find(key)) value = std::invoke(read, *field);
 }
 
-std::chrono::milliseconds read_milliseconds(const Field& field) {
-  if (field.count() == 0) field.fail("it should be 1 or more");
-  return std::chrono::milliseconds(field.count());
-}
-
-std::string read_model(const Field& field) {
-  const std::filesystem::path folder = read_path(field);
-  std::error_code ignored;
-  return field.text() != rules_only && std::filesystem::is_directory(folder, ignored) ? folder.string() : field.text();
+std::size_t at_most(const Field& field, std::size_t most) {
+  if (field.count() > most) field.fail(fmt::format("it should be at most {}", most));
+  return field.count();
 }
 
 JudgeOptions read_judge(const Field& field) {
-  if (field.node().is_scalar()) return {.model = read_model(field)};
+  if (field.node().is_scalar()) return {.model = read_location(field)};
   const Block block(field, {"model", "adapter", "profile", "exact", "threads"});
-  JudgeOptions options{.profile = block.optional("profile", &Field::choice<Profile>).value_or(Profile::balanced),
-                       .exact = block.optional("exact", &Field::flag).value_or(false),
-                       .threads = block.optional("threads", &Field::count).value_or(0)};
-  if (options.threads > max_threads) block.require("threads").fail("it should be at most 1024");
-  options.model = block.optional("model", read_model).value_or(options.model);
+  JudgeOptions options;
+  set(options.model, block, "model", read_location);
+  set(options.profile, block, "profile", &Field::choice<Profile>);
+  set(options.exact, block, "exact", &Field::flag);
+  set(options.threads, block, "threads", [](const Field& threads) { return at_most(threads, max_threads); });
   if (const auto adapter = block.find("adapter"))
     options.adapter = adapter->text() == no_adapter ? no_adapter : read_path(*adapter);
   return options;
@@ -43,39 +42,109 @@ JudgeOptions read_judge(const Field& field) {
 PolicyServer read_authorizer(const Field& field) {
   const Block block(field, {"type", "url", "token_env", "timeout_ms"});
   PolicyServer server{.protocol = block.require("type").choice<PolicyProtocol>(), .url = block.require("url").text()};
-  if (!server.url.starts_with("http://") && !server.url.starts_with("https://"))
-    block.require("url").fail("it should start with http:// or https://");
-  server.timeout = block.optional("timeout_ms", read_milliseconds).value_or(server.timeout);
-  if (const auto variable = block.find("token_env")) {
-    const auto token = environment(variable->text().c_str());
-    if (!token) variable->fail(fmt::format("the environment variable {} is not set", variable->text()));
-    server.bearer_token = *token;
-  }
+  if (!is_url(server.url)) block.require("url").fail("it should start with http:// or https://");
+  set(server.timeout, block, "timeout_ms", io::read_milliseconds);
+  set(server.bearer_token, block, "token_env", io::read_secret);
   return server;
 }
 
-}  // namespace
+CorpusOptions read_corpus(const Field& field) {
+  if (field.node().is_scalar()) return {{read_location(field)}};
+  const Block block(field, {"index", "name", "tokenizer", "token_env", "timeout_ms", "concurrency"});
+  CorpusOptions options{io::read_endpoint(block, "index", "name")};
+  if (options.index.url.empty()) field.fail("`index` is missing");
+  set(options.tokenizer, block, "tokenizer", read_location);
+  set(options.concurrency, block, "concurrency", read_positive);
+  return options;
+}
 
-Result<Config> load_config(const std::filesystem::path& path) try {
-  const std::string file = path.string();
-  const io::Node document = io::read_document(path);
+enum class Preset : std::uint8_t { scaled, paper };
+constexpr auto names_of(Preset /*unused*/) { return std::to_array<std::string_view>({"scaled", "paper"}); }
+
+TriggerOptions read_trigger(const Field& field) {
+  const Block block(
+      field, {"preset", "tau_entity", "tau_head", "tau_cooc", "window", "extractor", "extractor_prompt", "years"});
+  TriggerOptions options{.extractor_prompt = block.text("extractor_prompt")};
+  if (block.optional("preset", &Field::choice<Preset>) == Preset::paper) options.settings = TriggerSettings::paper();
+  set(options.settings.tau_entity, block, "tau_entity", &Field::count);
+  set(options.settings.tau_head, block, "tau_head", &Field::count);
+  set(options.settings.tau_cooc, block, "tau_cooc", read_positive);
+  set(options.pairs_years, block, "years", &Field::flag);
+  set(options.settings.window, block, "window", read_positive);
+  set(options.extractor, block, "extractor", [](const Field& extractor) {
+    return extractor.node().is_scalar() ? Endpoint{read_location(extractor)} : io::read_model_endpoint(extractor);
+  });
+  return options;
+}
+
+Endpoint read_retriever(const Field& field) {
+  if (field.node().is_scalar()) return {read_location(field)};
+  return io::read_endpoint({field, {"url", "index", "token_env", "timeout_ms"}}, "url", "index");
+}
+
+LoopSettings read_loop(const Field& field) {
+  const Block block(field, {"mode", "top_k", "max_rounds", "max_tokens", "temperature", "system_prompt"});
+  LoopSettings loop;
+  set(loop.mode, block, "mode", &Field::choice<RetrievalMode>);
+  set(loop.top_k, block, "top_k", [](const Field& top) { return std::min(read_positive(top), at_most(top, 1000)); });
+  set(loop.max_rounds, block, "max_rounds", &Field::count);
+  set(loop.max_tokens, block, "max_tokens", read_positive);
+  set(loop.temperature, block, "temperature", &Field::number);
+  set(loop.system_prompt, block, "system_prompt", &Field::text);
+  return loop;
+}
+
+ServerOptions read_server(const Field& field) {
+  const Block block(field, {"host", "port", "token_env", "view", "queue", "max_body_bytes"});
+  ServerOptions server;
+  set(server.host, block, "host", &Field::text);
+  set(server.port, block, "port", [](const Field& port) { return static_cast<int>(at_most(port, 65535)); });
+  set(server.token, block, "token_env", io::read_secret);
+  set(server.view, block, "view", &Field::choice<View>);
+  set(server.queue, block, "queue", [](const Field& queue) { return at_most(queue, 4096); });
+  set(server.max_body_bytes, block, "max_body_bytes", read_positive);
+  return server;
+}
+
+Config read_config(const io::Node& document, const std::string& file) {
   const Block block(Field(document, file, ""),
                     {"judge", "pack", "task_knowledge_requirement", "obligations", "access_policy", "authorizer",
-                     "require_gates", "deadline_ms", "receipts"});
+                     "require_gates", "deadline_ms", "receipts", "keep_receipts_days", "corpus", "trigger", "generator",
+                     "retriever", "answer", "server"});
+  Config config;
+  set(config.judge, block, "judge", read_judge);
+  set(config.authorizer, block, "authorizer", read_authorizer);
+  set(config.receipts, block, "receipts", read_path);
+  set(config.keep_receipts_days, block, "keep_receipts_days", [](const Field& days) { return at_most(days, 100'000); });
+  set(config.corpus, block, "corpus", read_corpus);
+  set(config.trigger, block, "trigger", read_trigger);
+  set(config.generator, block, "generator", io::read_model_endpoint);
+  set(config.retriever, block, "retriever", read_retriever);
+  set(config.loop, block, "answer", read_loop);
+  set(config.server, block, "server", read_server);
   io::SharedBlocks shared(true);
-  Config config{.judge = block.optional("judge", read_judge).value_or(JudgeOptions{}),
-                .authorizer = block.optional("authorizer", read_authorizer),
-                .receipts = block.optional("receipts", read_path).value_or("")};
   Settings& settings = config.settings;
   if (const auto field = block.find("pack")) settings.pack = shared.pack(*field);
   if (const auto field = block.find("task_knowledge_requirement")) settings.policy = shared.policy(*field);
   if (const auto field = block.find("obligations")) settings.obligations = shared.obligations(*field);
   if (const auto field = block.find("access_policy")) settings.access = shared.access_policy(*field);
   settings.require_gates = block.list("require_gates", &Field::choice<Gate>);
-  settings.deadline = block.optional("deadline_ms", read_milliseconds);
+  settings.deadline = block.optional("deadline_ms", io::read_milliseconds);
   return config;
-} catch (const Failure& failure) {
-  return failure.error;
+}
+
+}  // namespace
+
+Result<Config> load_config(const std::filesystem::path& path) {
+  return guarded([&] { return read_config(io::read_document(path), path.string()); });
+}
+
+Result<Config> parse_config(std::string_view text) {
+  return guarded([&] {
+    std::istringstream stream{std::string(text)};
+    const std::string name = "configuration";
+    return read_config(io::read_document(stream, name, false), name);
+  });
 }
 
 }  // namespace evigate

@@ -1,10 +1,10 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "evigate/core/fingerprints.hpp"
 #include "evigate/io/report.hpp"
 #include "evigate/policy/authority.hpp"
 #include "evigate/policy/disclosure.hpp"
-#include "evigate/receipt/receipt.hpp"
 
 namespace evigate {
 namespace {
@@ -54,6 +54,7 @@ Json findings_of(const CaseResult& result, const CodePointIndex& answer) {
     if (!finding.refs.empty()) entry["refs"] = finding.refs;
     if (finding.kind) entry["kind"] = name_of(*finding.kind);
     set_if_given(entry, "stage", finding.stage);
+    if (!finding.queries.empty()) entry["queries"] = finding.queries;
   }
   return findings;
 }

@@ -20,6 +20,11 @@ void parse_yaml(std::istream& stream, TreeBuilder& builder);
 
 std::ifstream open_input(const std::filesystem::path& path);
 
+/// Exactly one JSON value.
+Node parse_one_json(std::string_view text, const std::string& file, std::size_t line);
+
+Node read_document(std::istream& stream, const std::string& name, bool is_json);
+
 /// A file that holds one value, as JSON if it is named so and else as YAML.
 Node read_document(const std::filesystem::path& path);
 

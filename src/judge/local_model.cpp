@@ -13,12 +13,6 @@ namespace {
 
 constexpr std::size_t sha256_size = 64;
 
-Result<ModelFile> fetch_verified(const JudgeOptions& options, std::string_view name) {
-  auto file = fetch_model_file(options.model, name, options.hub);
-  if (const auto digest = file ? verify(*file) : file.error(); !digest) return digest.error();
-  return file;
-}
-
 /// What the file should hash to, where that is known; else what it does hash to.
 Result<std::string> sha256_of(const ModelFile& file) {
   return file.expected_digest.size() == sha256_size ? file.expected_digest : verify(file);
@@ -43,10 +37,10 @@ Status LocalModel::choose_adapter(const JudgeOptions& options, const std::string
 
 Result<std::shared_ptr<const LocalModel>> LocalModel::load(const JudgeOptions& options) {
   // The configuration comes first, so that a model that we cannot run is refused before its download.
-  const auto config_file = fetch_verified(options, "config.json");
+  const auto config_file = fetch_verified(options.model, "config.json", options.hub);
   const auto config = config_file ? model::DebertaConfig::load(config_file->path) : config_file.error();
   if (!config) return config.error();
-  const auto tokenizer_file = fetch_verified(options, "tokenizer.json");
+  const auto tokenizer_file = fetch_verified(options.model, "tokenizer.json", options.hub);
   if (!tokenizer_file) return tokenizer_file.error();
   const auto weights = fetch_model_file(options.model, "model.safetensors", options.hub);
   const auto sha256 = weights ? sha256_of(*weights) : weights.error();

@@ -3,47 +3,21 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <openvino/op/add.hpp>
 #include <openvino/op/concat.hpp>
 #include <openvino/op/constant.hpp>
-#include <openvino/op/convert.hpp>
 #include <openvino/op/gather.hpp>
-#include <openvino/op/gelu.hpp>
-#include <openvino/op/matmul.hpp>
-#include <openvino/op/multiply.hpp>
-#include <openvino/op/mvn.hpp>
-#include <openvino/op/parameter.hpp>
-#include <openvino/op/reshape.hpp>
 #include <openvino/op/shape_of.hpp>
 #include <openvino/op/slice.hpp>
-#include <openvino/op/softmax.hpp>
-#include <openvino/op/subtract.hpp>
-#include <openvino/op/transpose.hpp>
 #include <string>
 #include <vector>
+
+#include "model/layers.hpp"
 
 namespace evigate::model {
 namespace {
 
 namespace op = ov::op;
-using Value = ov::Output<ov::Node>;
-using Integers = std::vector<std::int64_t>;
 
-template <class Operation, class... Arguments>
-Value make(const Arguments&... arguments) {
-  return std::make_shared<Operation>(arguments...);
-}
-
-Value integers(const Integers& values) { return op::v0::Constant::create(ov::element::i64, {values.size()}, values); }
-Value floats(const ov::Shape& shape, const std::vector<float>& values) {
-  return op::v0::Constant::create(ov::element::f32, shape, values);
-}
-Value add(const Value& a, const Value& b) { return make<op::v1::Add>(a, b); }
-Value multiply(const Value& a, const Value& b) { return make<op::v1::Multiply>(a, b); }
-Value times_transposed(const Value& a, const Value& b) { return make<op::v0::MatMul>(a, b, false, true); }
-Value gelu(const Value& x) { return make<op::v7::Gelu>(x); }
-Value reshape(const Value& x, const Value& shape) { return make<op::v1::Reshape>(x, shape, true); }
-Value transpose(const Value& x, const Integers& order) { return make<op::v1::Transpose>(x, integers(order)); }
 Value gather(const Value& x, const Value& rows, std::int64_t axis) {
   return make<op::v8::Gather>(x, rows, integers({axis}));
 }
@@ -51,16 +25,12 @@ Value slice(const Value& x, const Value& start, const Value& stop, std::int64_t 
   return make<op::v8::Slice>(x, start, stop, integers({1}), integers({axis}));
 }
 
-std::shared_ptr<op::v0::Parameter> parameter(ov::element::Type type, const ov::PartialShape& shape) {
-  return std::make_shared<op::v0::Parameter>(type, shape);
-}
-
 class Builder {
  public:
   Builder(const DebertaConfig& config, const Weights& weights, bool quantised)
       : config_(config),
         weights_(weights),
-        quantised_(quantised),
+        layers_({config.width, config.heads, config.inner_width, config.epsilon}, weights, quantised),
         heads_(static_cast<std::int64_t>(config.heads)),
         head_width_(static_cast<std::int64_t>(config.width / config.heads)),
         scale_(1 / std::sqrt(3 * static_cast<float>(head_width_))) {}
@@ -77,7 +47,7 @@ class Builder {
     query_rows_ = inputs[query_rows_input];
     length_ = make<op::v3::ShapeOf>(Value(inputs[marks_input]));
     ov::InferRequest projector = compile_projector(core);
-    Value x = norm(inputs[embeddings_input], "embeddings.LayerNorm");
+    Value x = layers_.norm(inputs[embeddings_input], "embeddings.LayerNorm");
     for (std::size_t layer = 0; layer < config_.layers; ++layer) {
       if (marks.table != nullptr && layer == marks.layer) {
         x = add(x, gather(floats(marks.table->shape, marks.table->values()), inputs[marks_input], 0));
@@ -88,48 +58,25 @@ class Builder {
         x = gather(x, inputs[rows_input], 0);
         attended = gather(attended, inputs[rows_input], 0);
       }
-      x = feed_forward(x, attended, prefix);
+      x = layers_.feed_forward(x, attended, prefix);
     }
     const Value first = slice(x, integers({0}), integers({1}), 0);
-    const Value pooled = gelu(linear(first, {"pooler.dense", config_.width}, config_.width, false));
-    const Value logits = linear(pooled, {"classifier", config_.label_count}, config_.width, false);
+    const Value pooled = gelu(layers_.exact_linear(first, {"pooler.dense", config_.width}));
+    const Value logits = layers_.exact_linear(pooled, {"classifier", config_.label_count});
     return std::make_shared<ov::Model>(ov::OutputVector{logits, x}, inputs);
   }
 
  private:
-  [[nodiscard]] Value norm(const Value& x, const std::string& name) const {
-    const auto vector = [&](const char* part) {
-      return floats({1, config_.width}, weights_.base(name + part, {config_.width}).values());
-    };
-    const Value standard = make<op::v6::MVN>(x, integers({-1}), true, config_.epsilon, op::MVNEpsMode::INSIDE_SQRT);
-    return add(multiply(standard, vector(".weight")), vector(".bias"));
-  }
-
-  [[nodiscard]] Value linear(const Value& x, const LinearPart& part, std::size_t inputs, bool quantised) const {
-    const Matrix matrix = weights_.matrix({part}, inputs, quantised);
-    Value weight = make<op::v0::Constant>(matrix.values);
-    if (quantised) {  // The CPU plug-in knows this pattern, and multiplies in integers.
-      const Value zero = op::v0::Constant::create(ov::element::u8, {}, {128});
-      weight = make<op::v1::Subtract>(make<op::v0::Convert>(weight, ov::element::f32),
-                                      make<op::v0::Convert>(zero, ov::element::f32));
-      weight = multiply(weight, make<op::v0::Constant>(matrix.scales));
-    }
-    return add(times_transposed(x, weight), floats({1, part.outputs}, weights_.bias({part})));
-  }
-
-  [[nodiscard]] Value split_heads(const Value& x) const {
-    return transpose(reshape(x, integers({0, heads_, head_width_})), {1, 0, 2});
-  }
-
   /// Projects the relative position table through a layer's weights: once, at load.
   [[nodiscard]] ov::InferRequest compile_projector(ov::Core& core) const {
     const ov::Shape shape{2 * config_.buckets, config_.width};
     const ov::ParameterVector inputs = {parameter(ov::element::f32, ov::Shape{config_.width, config_.width}),
                                         parameter(ov::element::f32, ov::Shape{1, config_.width}),
                                         parameter(ov::element::f32, ov::Shape{1})};
-    const Value table =
-        norm(floats(shape, weights_.base("encoder.rel_embeddings.weight", shape).values()), "encoder.LayerNorm");
-    const Value projected = split_heads(multiply(add(times_transposed(table, inputs[0]), inputs[1]), inputs[2]));
+    const Value table = layers_.norm(floats(shape, weights_.base("encoder.rel_embeddings.weight", shape).values()),
+                                     "encoder.LayerNorm");
+    const Value projected =
+        layers_.split_heads(multiply(add(times_transposed(table, inputs[0]), inputs[1]), inputs[2]));
     const auto model = std::make_shared<ov::Model>(ov::OutputVector{projected}, inputs);
     return core.compile_model(model, "CPU", ov::inference_num_threads(1), ov::hint::enable_cpu_pinning(false))
         .create_infer_request();
@@ -160,33 +107,20 @@ class Builder {
   }
 
   [[nodiscard]] Value attend(const Value& x, const std::string& prefix, ov::InferRequest& projector) const {
-    const auto project = [&](const char* name, float factor) {
-      return split_heads(linear(x, {prefix + name, config_.width, factor}, config_.width, quantised_));
-    };
-    const Value query = project("query_proj", scale_);
-    const Value key = project("key_proj", 1);
+    const Value query = layers_.project(x, prefix + "query_proj", scale_);
+    const Value key = layers_.project(x, prefix + "key_proj");
     const Value position_keys = gather(positions(prefix + "key_proj", 1, projector), key_rows_, 1);
     const Value position_queries = gather(positions(prefix + "query_proj", scale_, projector), query_rows_, 1);
     const Value content_to_position = by_position(times_transposed(query, position_keys));
     const Value position_to_content = transpose(by_position(times_transposed(key, position_queries)), {0, 2, 1});
     const Value scores =
         add(times_transposed(query, key), add(add(content_to_position, position_to_content), padding_));
-    const Value mixed = make<op::v0::MatMul>(make<op::v8::Softmax>(scores, -1), project("value_proj", 1));
-    return reshape(transpose(mixed, {1, 0, 2}), integers({0, heads_ * head_width_}));
-  }
-
-  [[nodiscard]] Value feed_forward(const Value& input, const Value& attended, const std::string& prefix) const {
-    const Value x = norm(
-        add(input, linear(attended, {prefix + "attention.output.dense", config_.width}, config_.width, quantised_)),
-        prefix + "attention.output.LayerNorm");
-    const Value wide = gelu(linear(x, {prefix + "intermediate.dense", config_.inner_width}, config_.width, quantised_));
-    return norm(add(x, linear(wide, {prefix + "output.dense", config_.width}, config_.inner_width, quantised_)),
-                prefix + "output.LayerNorm");
+    return layers_.mix(scores, layers_.project(x, prefix + "value_proj"));
   }
 
   const DebertaConfig& config_;
   const Weights& weights_;
-  bool quantised_;
+  Layers layers_;
   std::int64_t heads_;
   std::int64_t head_width_;
   float scale_;

@@ -93,29 +93,34 @@ std::string digest_in_etag(std::string_view etag) {
 Status download(const Repository& repository, std::string_view name, const HubOptions& options) {
   // All of a model's files come from the commit that its first one did.
   std::string commit = repository.commit();
-  system::PendingFile partial(repository.folder / "blobs" / fmt::format("{}.incomplete", name), system::shared_mode);
-  std::uint64_t received = 0;
-  const auto response = http::Client().send({
-      .url = fmt::format("{}/{}/resolve/{}/{}", options.endpoint, repository.id,
-                         commit.empty() ? repository.revision : commit, name),
-      .bearer_token = options.token,
-      .follow_redirects = true,
-      .sink =
-          [&](std::string_view bytes, std::uint64_t total) {
-            if (options.progress) options.progress(name, received += bytes.size(), total);
-            return partial.write(bytes);
-          },
-      .wanted_headers = {"X-Linked-Etag", "ETag", "X-Repo-Commit"},
-  });
-  partial.sync();
-  if (!response) return download_error(repository, name, response.error().message);
-  if (response->status != 200) return download_error(repository, name, fmt::format("HTTP {}", response->status));
-  const std::string announced = digest_in_etag(response->headers[response->headers[0].empty() ? 1 : 0]);
+  const http::Client client;
+  const auto send = [&](http::Request request) -> Result<http::Response> {
+    request.url = fmt::format("{}/{}/resolve/{}/{}", options.endpoint, repository.id,
+                              commit.empty() ? repository.revision : commit, name);
+    request.bearer_token = options.token;
+    request.follow_redirects = true;
+    auto response = client.send(request);
+    if (!response) return download_error(repository, name, response.error().message);
+    return response->status == 200 ? response
+                                   : download_error(repository, name, fmt::format("HTTP {}", response->status));
+  };
+  // As Hugging Face's own client does: some mirrors name the checksum only to HEAD.
+  const auto head = send({.wants_body = false, .wanted_headers = {"X-Linked-Etag", "ETag", "X-Repo-Commit"}});
+  if (!head) return head.error();
+  const std::string announced = digest_in_etag(head->headers[head->headers[0].empty() ? 1 : 0]);
   const std::string pinned = repository.pinned_digest(name);
-  if (commit.empty()) commit = response->headers[2];
+  if (commit.empty()) commit = head->headers[2];
   if ((announced.empty() && pinned.empty()) || !is_digest(commit)) {
     return download_error(repository, name, "the server gave no checksum or commit");
   }
+  system::PendingFile partial(repository.folder / "blobs" / fmt::format("{}.incomplete", name), system::shared_mode);
+  std::uint64_t received = 0;
+  const auto response = send({.sink = [&](std::string_view bytes, std::uint64_t total) {
+    if (options.progress) options.progress(name, received += bytes.size(), total);
+    return partial.write(bytes);
+  }});
+  partial.sync();
+  if (!response) return response.error();
   if (!verify({partial.path(), pinned.empty() ? announced : pinned})) {
     return download_error(repository, name, "what arrived does not match its checksum");
   }
@@ -164,6 +169,12 @@ Result<ModelFile> fetch_model_file(std::string_view model, std::string_view name
 } catch (const std::system_error& error) {
   return Error{ErrorCode::dependency, error.what(), std::string(model),
                "set HF_HOME to a writable folder with 1 GB free"};
+}
+
+Result<ModelFile> fetch_verified(std::string_view model, std::string_view name, const HubOptions& options) {
+  auto file = fetch_model_file(model, name, options);
+  if (const auto digest = file ? verify(*file) : file.error(); !digest) return digest.error();
+  return file;
 }
 
 Result<std::string> verify(const ModelFile& file) {

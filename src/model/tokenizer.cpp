@@ -1,7 +1,6 @@
 #include "model/tokenizer.hpp"
 
 #include <fmt/core.h>
-#include <openssl/evp.h>
 #include <sentencepiece_processor.h>
 #include <simdjson.h>
 
@@ -10,6 +9,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "evigate/core/hash.hpp"
 #include "model/tokenizer_steps.hpp"
 
 namespace evigate::model {
@@ -48,17 +48,6 @@ class ProtoWriter {
   std::string out_;
 };
 
-std::string from_base64(std::string_view encoded) {
-  std::string decoded(encoded.size(), '\0');
-  const int size =
-      EVP_DecodeBlock(reinterpret_cast<unsigned char*>(decoded.data()),
-                      reinterpret_cast<const unsigned char*>(encoded.data()), static_cast<int>(encoded.size()));
-  const std::size_t padding = encoded.size() - (encoded.find_last_not_of('=') + 1);
-  if (size < 0 || padding > 2) throw std::runtime_error("its precompiled_charsmap is not base64");
-  decoded.resize(static_cast<std::size_t>(size) - padding);
-  return decoded;
-}
-
 std::string normalizer_spec(Element root) {
   for (const Element step : steps_of(root["pre_tokenizer"], "pretokenizers")) {
     if (const std::string_view type = step["type"]; type != "Metaspace" && type != "WhitespaceSplit") {
@@ -69,7 +58,9 @@ std::string normalizer_spec(Element root) {
   for (const Element step : steps_of(root["normalizer"], "normalizers")) {
     const std::string_view type = step["type"];
     if (type == "Precompiled") {
-      spec.bytes(2, from_base64(step["precompiled_charsmap"]));
+      const auto table = from_base64(step["precompiled_charsmap"]);
+      if (!table) throw std::runtime_error("its precompiled_charsmap is not base64");
+      spec.bytes(2, *table);
     } else if (type != "Strip" && (type != "Replace" || std::string_view(step["content"]) != " ")) {
       throw std::runtime_error(fmt::format("the normalizer {} is not supported", type));
     }

@@ -41,7 +41,7 @@ EVIGATE_VECTORISED float quantise(std::span<const float> row, std::span<std::uin
 }  // namespace
 
 const Tensor& Weights::base(const std::string& name, const std::vector<std::size_t>& shape) const {
-  return base_.get(base_.has(name) ? name : "deberta." + name, shape);
+  return base_.get(base_.has(name) ? name : prefix_ + name, shape);
 }
 
 Matrix Weights::matrix(const std::vector<LinearPart>& parts, std::size_t inputs, bool quantised) const {

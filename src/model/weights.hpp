@@ -25,7 +25,9 @@ struct LinearPart {
 /// The base model's weights with an adapter's low-rank updates merged in.
 class Weights {
  public:
-  Weights(const Safetensors& base, const Safetensors* adapter) : base_(base), adapter_(adapter) {}
+  /// Stored names may start with `prefix`.
+  Weights(const Safetensors& base, const Safetensors* adapter, std::string prefix)
+      : base_(base), adapter_(adapter), prefix_(std::move(prefix)) {}
 
   [[nodiscard]] const Tensor& base(const std::string& name, const std::vector<std::size_t>& shape) const;
   /// The parts' rows, one under the other.
@@ -35,6 +37,7 @@ class Weights {
  private:
   const Safetensors& base_;
   const Safetensors* adapter_;
+  std::string prefix_;
 };
 
 }  // namespace evigate::model

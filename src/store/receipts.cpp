@@ -1,69 +1,82 @@
 #include "evigate/store/receipts.hpp"
 
-#include <fmt/core.h>
-#include <openssl/rand.h>
-
-#include <array>
-#include <system_error>
+#include <mutex>
 #include <utility>
 
-#include "evigate/core/environment.hpp"
-#include "evigate/core/span.hpp"
-#include "system/files.hpp"
+#include "store/log.hpp"
+#include "system/failure.hpp"
 
 namespace evigate {
 namespace {
 
-namespace fs = std::filesystem;
-
-Error disk_error(std::string_view doing, const std::system_error& error, std::string remedy) {
-  return {ErrorCode::dependency, fmt::format("cannot {}: {}", doing, error.what()), "", std::move(remedy)};
+/// Whatever the cause, the caller's case was not at fault.
+Error store_error(const Error& cause) {
+  return {ErrorCode::dependency, "cannot store receipts: " + cause.message, cause.place, cause.remedy};
 }
 
-class ReceiptFolder final : public ReceiptSink {
+class SigningSink final : public ReceiptSink {
  public:
-  explicit ReceiptFolder(fs::path folder) : folder_(std::move(folder)) {}
+  SigningSink(const std::filesystem::path& folder, SigningKey key)
+      : key_(std::move(key)), log_(store::Log::create(folder, key_), system::Database::Mode::write) {
+    log_.append({}, key_);
+  }
 
-  [[nodiscard]] Identity identity() const override { return {.name = "folder", .revision = "1"}; }
+  [[nodiscard]] Identity identity() const override { return {.name = "log", .revision = "1"}; }
 
-  [[nodiscard]] Status store(std::string_view receipt_id, std::string_view receipt) const override try {
-    const std::string_view digest = receipt_id.substr(receipt_id.find(':') + 1);
-    system::write_file(folder_ / fmt::format("{}.json", digest), receipt, system::private_mode);
-    return Done{};
-  } catch (const std::system_error& error) {
-    return disk_error("store the receipt", error, "free some space, or give --receipts another folder");
+  [[nodiscard]] Status store(std::string_view receipt_id, std::string_view receipt) const override {
+    return store_all(std::array{Receipts{{std::string(receipt_id), std::string(receipt)}}});
+  }
+
+  [[nodiscard]] Status store_all(std::span<const Receipts> cases) const override {
+    std::vector<store::Entry> entries;
+    entries.reserve(cases.size());
+    for (const Receipts& receipts : cases) entries.emplace_back(receipts, key_);
+    std::shared_ptr<Group> group;
+    {
+      const std::scoped_lock lock(joining_);
+      group = open_group_;
+      group->entries.insert(group->entries.end(), entries.begin(), entries.end());
+    }
+    // The first of a group to get the log writes for all who joined while it waited.
+    const std::scoped_lock lock(writing_);
+    if (!group->status) {
+      close(group);
+      group->status = guarded([&] { return log_.append(group->entries, key_), Done{}; });
+    }
+    const Status& status = *group->status;
+    return status ? status : store_error(status.error());
   }
 
  private:
-  fs::path folder_;
+  struct Group {
+    std::vector<store::Entry> entries;
+    std::optional<Status> status;
+  };
+
+  void close(const std::shared_ptr<Group>& group) const {
+    const std::scoped_lock lock(joining_);
+    if (open_group_ == group) open_group_ = std::make_shared<Group>();
+  }
+
+  SigningKey key_;
+  mutable std::mutex joining_;
+  mutable std::shared_ptr<Group> open_group_ = std::make_shared<Group>();
+  mutable std::mutex writing_;
+  mutable store::Log log_;
 };
 
 }  // namespace
 
-Result<std::shared_ptr<const ReceiptSink>> open_receipt_folder(const fs::path& folder) try {
-  if (fs::create_directories(folder)) fs::permissions(folder, fs::perms::owner_all);
-  return {std::make_shared<ReceiptFolder>(folder)};
-} catch (const std::system_error& error) {
-  return disk_error("open the receipt folder", error, "give --receipts a folder that you can write to");
+Result<std::shared_ptr<const ReceiptSink>> open_receipt_folder(const std::filesystem::path& folder,
+                                                               const SigningKey& key) {
+  auto sink =
+      guarded([&]() -> std::shared_ptr<const ReceiptSink> { return std::make_shared<SigningSink>(folder, key); });
+  return sink ? sink : store_error(sink.error());
 }
 
-Result<HmacKey> users_hmac_key() try {
-  const auto from = [](std::string place, std::string_view bytes) {
-    const auto key = HmacKey::from_bytes(std::string(trimmed(bytes)));
-    return key ? key : Error{key.error().code, key.error().message, std::move(place), key.error().remedy};
-  };
-  if (const auto given = environment("EVIGATE_HMAC_KEY")) return from("EVIGATE_HMAC_KEY", *given);
-  const fs::path path = user_folder("XDG_CONFIG_HOME", ".config") / "evigate" / "hmac.key";
-  if (!fs::exists(path)) {
-    const system::FileLock lock(path.parent_path() / ".lock");
-    std::array<unsigned char, HmacKey::least_bytes> secret{};
-    if (RAND_priv_bytes(secret.data(), secret.size()) != 1)
-      return Error{ErrorCode::dependency, "no randomness for a new HMAC key"};
-    if (!fs::exists(path)) system::write_file(path, to_hex(secret) + "\n", system::private_mode);
-  }
-  return from(path.string(), system::MappedFile(path).bytes());
-} catch (const std::system_error& error) {
-  return disk_error("keep the HMAC key", error, "set EVIGATE_HMAC_KEY");
+Result<std::shared_ptr<const ReceiptSink>> open_receipt_folder(const std::filesystem::path& folder) {
+  const auto key = users_signing_key();
+  return key ? open_receipt_folder(folder, *key) : key.error();
 }
 
 }  // namespace evigate

@@ -35,7 +35,8 @@ void Descriptor::close() {
   if (number_ >= 0) ::close(std::exchange(number_, -1));
 }
 
-FileLock::FileLock(const std::filesystem::path& path) : file_(path, O_RDWR | O_CREAT, shared_mode) {
+FileLock::FileLock(const std::filesystem::path& path)
+    : file_(path, std::filesystem::is_directory(path) ? O_RDONLY : O_RDWR | O_CREAT, shared_mode) {
   if (::flock(file_.get(), LOCK_EX) != 0) fail(errno, path);
 }
 

@@ -28,7 +28,7 @@ class Descriptor {
   int number_;
 };
 
-/// Holds other processes off for as long as it lives.
+/// Holds other processes off for as long as it lives. The path is a folder, or a file that it makes.
 class FileLock {
  public:
   explicit FileLock(const std::filesystem::path& path);

@@ -7,6 +7,7 @@
 #include "text/citations.hpp"
 #include "text/lexicon.hpp"
 #include "text/markdown.hpp"
+#include "text/replies.hpp"
 #include "text/sentences.hpp"
 #include "text/speech_acts.hpp"
 #include "text/terms.hpp"
@@ -22,10 +23,7 @@ constexpr std::size_t max_lead_bytes = 110;
 
 /// Where the delivered answer starts: after a leading reasoning block.
 Result<std::size_t> answer_start(std::string_view answer) {
-  static const Pattern opener(R"(^\s*<(?:think|thinking|reasoning)>)");
-  static const Pattern closer(R"(</(?:think|thinking|reasoning)>)");
-  if (!opener.matches(answer)) return std::size_t{0};
-  if (const auto end = closer.find(answer)) return end->end;
+  if (const auto start = after_reasoning(answer)) return *start;
   return Error{ErrorCode::bad_input, "the answer stops inside its reasoning block", "answer",
                "give the generator more tokens"};
 }

@@ -26,14 +26,7 @@ Key hash(std::string_view text) {
   return key;
 }
 
-Key english_key(std::string_view word) {
-  thread_local const std::unique_ptr<sb_stemmer, decltype(&sb_stemmer_delete)> stemmer(
-      sb_stemmer_new("english", "UTF_8"), &sb_stemmer_delete);
-  const sb_symbol* stem =
-      sb_stemmer_stem(stemmer.get(), reinterpret_cast<const sb_symbol*>(word.data()), static_cast<int>(word.size()));
-  if (stem == nullptr) throw std::bad_alloc();
-  return hash({reinterpret_cast<const char*>(stem), static_cast<std::size_t>(sb_stemmer_length(stemmer.get()))});
-}
+Key english_key(std::string_view word) { return hash(english_stem(word)); }
 
 bool strip_suffix(std::string_view& word, const WordSet& suffixes) {
   for (std::size_t size = 4 * syllable_bytes; size > 0; size -= syllable_bytes) {
@@ -152,6 +145,15 @@ Term word_term(std::string_view text, Span span, const Term* previous) {
 }
 
 }  // namespace
+
+std::string english_stem(std::string_view word) {
+  thread_local const std::unique_ptr<sb_stemmer, decltype(&sb_stemmer_delete)> stemmer(
+      sb_stemmer_new("english", "UTF_8"), &sb_stemmer_delete);
+  const sb_symbol* stem =
+      sb_stemmer_stem(stemmer.get(), reinterpret_cast<const sb_symbol*>(word.data()), static_cast<int>(word.size()));
+  if (stem == nullptr) throw std::bad_alloc();
+  return {reinterpret_cast<const char*>(stem), static_cast<std::size_t>(sb_stemmer_length(stemmer.get()))};
+}
 
 Terms terms_of(std::string_view text) {
   Terms terms;

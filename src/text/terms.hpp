@@ -29,6 +29,8 @@ struct Term {
 
 using Terms = std::vector<Term>;
 
+std::string english_stem(std::string_view word);
+
 Terms terms_of(std::string_view text);
 
 /// Every key under which a source's term should be found.

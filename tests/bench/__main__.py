@@ -14,7 +14,10 @@ import cedarpy
 
 import accuracy
 import corpus
+import multihop
+import receipts
 import speed
+import vectors
 from access_worlds import cedar_batch, cedar_decisions, make_world
 from harness import PROGRAM, ROOT, evigate, probe
 from metrics import print_header, print_row
@@ -55,9 +58,15 @@ def answers_to_time(data: Path | None, count: int) -> list[dict]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("what", nargs="?", default="all", choices=["all", "accuracy", "speed", "gates", "corpus"])
+    parser.add_argument(
+        "what",
+        nargs="?",
+        default="all",
+        choices=["all", "accuracy", "speed", "gates", "corpus", "trigger", "receipts", "vectors"],
+    )
     parser.add_argument("--data", type=Path, help="a folder with labelled/, and perhaps abstention/ and conflict/")
     parser.add_argument("--answers", type=int, default=100, help="how many answers to time (100)")
+    parser.add_argument("--receipts", type=int, default=1_000_000, help="how long a log to grow (1,000,000)")
     accuracy.add_options(parser)
     arguments = parser.parse_args()
     if arguments.what in ("all", "accuracy") and arguments.data:
@@ -73,6 +82,13 @@ def main() -> None:
         subprocess.run([PROGRAM.with_name("evigate_bench")], check=True)
     if arguments.what in ("all", "corpus"):
         corpus.report()
+    if arguments.what in ("all", "receipts"):
+        receipts.report(arguments.receipts)
+    for what, report in {"trigger": multihop.report, "vectors": vectors.report}.items():
+        if arguments.what == what and not arguments.data:
+            parser.error(f"{what} needs --data")
+        if arguments.what in ("all", what) and arguments.data:
+            report(arguments.data)
 
 
 main()

@@ -92,7 +92,7 @@ def lines_of(text):
 
 def succeed(*arguments, **options):
     done = evigate(*arguments, **options)
-    assert done.returncode == 0, done.stderr + done.stdout
+    assert done.returncode == 0, done.stderr + done.stdout[:2000]
     return done
 
 
@@ -109,9 +109,10 @@ def serving(respond):
             for name, value in {"Content-Length": len(body), **headers}.items():
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(body)
+            if self.command != "HEAD":
+                self.wfile.write(body)
 
-        do_POST = do_GET
+        do_POST = do_HEAD = do_GET
 
         def log_message(self, *_):
             pass

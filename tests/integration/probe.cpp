@@ -5,13 +5,19 @@
 #include <nlohmann/json.hpp>
 
 #include "evigate/corpus/index.hpp"
+#include "evigate/evigate.hpp"
+#include "evigate/io/cases.hpp"
 #include "evigate/model/hub.hpp"
 #include "evigate/policy/clearance.hpp"
 #include "evigate/receipt/canonical.hpp"
+#include "evigate/store/audit.hpp"
+#include "evigate/store/receipts.hpp"
 #include "io/blocks.hpp"
 #include "io/parsers.hpp"
 #include "model/encoder.hpp"
+#include "model/tagger.hpp"
 #include "model/tokenizer.hpp"
+#include "store/formats.hpp"
 
 namespace evigate {
 namespace {
@@ -38,6 +44,17 @@ void tokenize(const std::string& model) {
     Json tokens = Json::array();
     for (const model::Token& token : tokenizer.encode(text)) tokens.push_back({token.id, token.span.of(text)});
     return tokens;
+  });
+}
+
+void tag(const std::string& model) {
+  const model::Tagger tagger(model, HubOptions::from_environment(), 1);
+  answer_lines([&](const std::string& line) {
+    const std::string text = Json::parse(line);
+    const auto mentions = tagger.tag(std::array<std::string_view, 1>{text}, {});
+    std::vector<std::string_view> names;
+    for (const model::Mention& mention : mentions.at(0)) names.push_back(mention.span.of(text));
+    return Json(names);
   });
 }
 
@@ -68,6 +85,57 @@ void time_counts(const std::string& folder) {
     }
     return Json{{"seconds", seconds_since(started)}, {"counts", counts}};
   });
+}
+
+/// Verifies a proof, or gives the root of some leaves or a DSSE encoding. Bytes are in base64.
+Json apply_vector(const std::string& line) {
+  const Json vector = Json::parse(line);
+  const auto bytes = [](const Json& text) {
+    return text.is_null() ? "" : from_base64(text.get<std::string>()).value_or("");
+  };
+  std::vector<merkle::Hash> hashes;
+  for (const Json& hash : vector.value("proof", Json())) hashes.push_back(bytes(hash));
+  if (vector.contains("leafIdx"))
+    return merkle::verify_inclusion(vector["leafIdx"], vector["treeSize"], bytes(vector["leafHash"]), hashes,
+                                    bytes(vector["root"]));
+  if (vector.contains("size1"))
+    return merkle::verify_consistency(vector["size1"], vector["size2"], hashes, bytes(vector["root1"]),
+                                      bytes(vector["root2"]));
+  if (vector.contains("payload")) return store::pae(vector["payloadType"].get<std::string>(), bytes(vector["payload"]));
+  merkle::Frontier tree;
+  for (const Json& leaf : vector["leaves"]) tree.append(merkle::leaf_hash(bytes(leaf)));
+  return to_hex(tree.root());
+}
+
+/// The seconds that it takes to issue, sign and log a case's receipts `count` times, and to prove the last.
+Json time_receipts(const std::string& line) {
+  const Json job = Json::parse(line);
+  const std::string folder = job["folder"];
+  Case subject = read_json_case(job["case"].dump()).subject;
+  CaseResult result = must(make_pipeline({.judge = {.model = "rules"}})).check(subject);
+  const HmacKey key = must(users_hmac_key());
+  const auto sink = must(open_receipt_folder(folder));
+  const ReceiptFacts facts{.plugins = {{"judge", result.judge}}};
+  std::vector<Receipts> batch;
+  auto started = std::chrono::steady_clock::now();
+  for (std::size_t done = 0; done < job["count"]; done += batch.size()) {
+    batch.clear();
+    while (batch.size() < job["batch"]) {
+      result.now += std::chrono::seconds(1);
+      batch.push_back(must(make_receipts(subject, result, facts, key)));
+    }
+    must(sink->store_all(batch));
+  }
+  Json times = {{"seconds", seconds_since(started)}};
+  const ReceiptReader reader = must(ReceiptReader::open(folder));
+  constexpr int proofs = 200;
+  started = std::chrono::steady_clock::now();
+  for (int i = 0; i < proofs; ++i) {
+    must(reader.for_each(batch.back().generation.id.substr(7),
+                         [&](const StoredReceipt& stored) { must(reader.inclusion_proof(stored)); }));
+  }
+  times["proof_seconds"] = seconds_since(started) / proofs;
+  return times;
 }
 
 /// Every principal's decision on every item of a pack, for each action, and the seconds that took.
@@ -103,6 +171,12 @@ int main(int argc, char** argv) try {
     evigate::tokenize(arguments.at(2));
   } else if (job == "exact" || job == "fast") {
     evigate::infer(arguments.at(2), job == "exact");
+  } else if (job == "tag") {
+    evigate::tag(arguments.at(2));
+  } else if (job == "vector") {
+    evigate::answer_lines(evigate::apply_vector);
+  } else if (job == "receipts") {
+    evigate::answer_lines(evigate::time_receipts);
   } else if (job == "count") {
     evigate::time_counts(arguments.at(2));
   } else if (job == "authorize") {

@@ -1,10 +1,7 @@
 """The command line's contract: results, exit codes, receipts and the other commands."""
 
-import hashlib
-import hmac
 import json
 import random
-import struct
 
 import pytest
 import rfc8785
@@ -83,32 +80,6 @@ def test_the_configuration_wins_over_the_case(tmp_path):
     (tmp_path / "evigate.yaml").write_text("judge: rules\ntask_knowledge_requirement: {require_citations: true}\n")
     (result,) = check([VERBATIM | {"task_knowledge_requirement": {"require_citations": False}}], cwd=tmp_path)[1]
     assert [finding["code"] for finding in result["findings"]] == ["citation_missing"]
-
-
-def test_receipts_are_canonical_hashed_and_private(tmp_path):
-    env = {"XDG_CONFIG_HOME": tmp_path / "config", "EVIGATE_HMAC_KEY": ""}
-    case = VERBATIM | {
-        "contexts": [{"id": "hr/pay.md", "text": "Bays are free."}],
-        "answer": "Bays are free [hr/pay.md].",
-    }
-    (result,) = check([case], *RULES, "--receipts", tmp_path / "store", env=env)[1]
-    (stored,) = (tmp_path / "store").iterdir()
-    key_file = tmp_path / "config/evigate/hmac.key"
-    assert {path.stat().st_mode & 0o777 for path in (stored, key_file)} == {0o600}
-    receipt = json.loads(stored.read_bytes())
-    assert rfc8785.dumps(receipt) == stored.read_bytes()
-    assert (
-        receipt.pop("generation_receipt_id")
-        == result["receipt_id"]
-        == "sha256:" + hashlib.sha256(rfc8785.dumps(receipt)).hexdigest()
-    )
-    message = b"".join(struct.pack(">Q", len(field)) + field for field in (b"answer", case["answer"].encode()))
-    assert (
-        receipt["output"]["answer_hash"]
-        == "hmac-sha256:" + hmac.new(key_file.read_bytes().strip(), message, "sha256").hexdigest()
-    )
-    assert b"Bays" not in stored.read_bytes() and b"pay.md" not in stored.read_bytes()
-    assert check([case], *RULES, "--receipts", stored, env=env)[0] == 3
 
 
 def test_canonical_json_agrees_with_rfc8785():

@@ -4,6 +4,7 @@
 #include <bit>
 #include <limits>
 
+#include "evigate/receipt/merkle.hpp"
 #include "plant.hpp"
 
 namespace evigate::testing {
@@ -17,7 +18,8 @@ HmacKey key_of(char fill) { return *HmacKey::from_bytes(std::string(32, fill)); 
 
 Receipt receipt_of(Plant& plant, char key = 'k') {
   const CaseResult result = plant.check();
-  return *make_receipt(plant.subject, result, {{"judge", plant.judge->identity()}}, key_of(key));
+  return make_receipts(plant.subject, result, {.plugins = {{"judge", plant.judge->identity()}}}, key_of(key))
+      ->generation;
 }
 
 TEST(CanonicalJson, LaysNumbersOutAsEcmaScriptDoes) {
@@ -38,6 +40,37 @@ RC_GTEST_PROP(CanonicalJson, NumbersReadBackUnchanged, ()) {
   const auto value = std::bit_cast<double>(*rc::gen::resize(100, rc::gen::arbitrary<std::uint64_t>()));
   RC_PRE(std::isfinite(value));
   RC_ASSERT(Json::parse(*canonical_json(value)).get<double>() == value);
+}
+
+TEST(StrictJson, RefusesAKeyGivenTwice) {
+  EXPECT_TRUE(parse_strict_json(R"({"a:\"": {"a": ":"}, "b": [{"a": 1}]})"));
+  EXPECT_FALSE(parse_strict_json(R"({"b": [{"a": 1, "\u0061": 2}]})"));
+  EXPECT_FALSE(parse_strict_json(std::string(100'000, '[') + std::string(100'000, ']')));
+}
+
+merkle::Hash root_by_definition(std::uint64_t first, std::uint64_t count) {
+  if (count == 1) return merkle::leaf_hash(std::to_string(first));
+  const std::uint64_t left = std::bit_floor(count - 1);
+  return merkle::node_hash(root_by_definition(first, left), root_by_definition(first + left, count - left));
+}
+
+RC_GTEST_PROP(Merkle, ProofsHoldForTheirOwnPlaceOnly, ()) {
+  const auto size = *rc::gen::inRange<std::uint64_t>(1, 200);
+  const auto index = *rc::gen::inRange<std::uint64_t>(0, size);
+  merkle::Frontier tree;
+  std::vector<std::string> stored;
+  while (stored.size() < size) stored.push_back(tree.append(root_by_definition(stored.size(), 1)));
+  const merkle::NodeReader read = [&](unsigned level, std::uint64_t last) {
+    return stored.at(last).substr(std::size_t{32} * level, 32);
+  };
+  const merkle::Hash root = root_by_definition(0, size);
+  RC_ASSERT(tree.root() == root);
+  const auto path = merkle::inclusion_proof(index, size, read);
+  RC_ASSERT(merkle::verify_inclusion(index, size, root_by_definition(index, 1), path, root));
+  RC_ASSERT_FALSE(merkle::verify_inclusion(index + 1, size, root_by_definition(index, 1), path, root));
+  const auto growth = merkle::consistency_proof(index + 1, size, read);
+  RC_ASSERT(merkle::verify_consistency(index + 1, size, growth, root_by_definition(0, index + 1), root));
+  RC_ASSERT_FALSE(merkle::verify_consistency(index + 1, size, growth, root_by_definition(1, index + 1), root));
 }
 
 TEST(HmacKey, KeepsFieldsAndKeysApart) {

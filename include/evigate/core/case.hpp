@@ -12,6 +12,7 @@
 #include "evigate/core/span.hpp"
 #include "evigate/core/task.hpp"
 #include "evigate/core/time.hpp"
+#include "evigate/core/trigger_record.hpp"
 #include "evigate/core/verdict.hpp"
 
 namespace evigate {
@@ -92,7 +93,9 @@ struct Case {
   std::optional<std::vector<std::string>> retrieved{};  ///< Ids before selection, to tell where a loss arose.
   std::optional<Principal> principal{};
   GenerationConditions generation{};
-  std::string extra{};  ///< Unknown top-level fields, as a JSON object. No gate reads it.
+  std::optional<bool> human_verdict{};               ///< Whether a person found it faithful. No gate reads it.
+  std::vector<TriggerDecision> trigger_decisions{};  ///< Made while generating. They go into the receipt.
+  std::string extra{};                               ///< Unknown top-level fields, as a JSON object. No gate reads it.
 };
 
 /// The bundle with every passage named: one with no id takes its one-based position.

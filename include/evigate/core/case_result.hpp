@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "evigate/core/identity.hpp"
 #include "evigate/core/result.hpp"
 #include "evigate/core/task.hpp"
 #include "evigate/core/time.hpp"
@@ -33,6 +34,7 @@ struct CaseResult {
   std::string pack_hash{};
   std::string bundle_hash{};
   std::string receipt_id{};
+  Identity judge{};
 
   [[nodiscard]] bool may_ship() const { return outcome == Outcome::accept || outcome == Outcome::abstained; }
 

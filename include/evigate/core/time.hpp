@@ -22,6 +22,24 @@ inline std::string format_time(Instant instant) {
                      time.minutes().count(), time.seconds().count());
 }
 
+/// Only as `format_time` writes it.
+inline std::optional<Instant> parse_time(const std::string& text) {
+  const auto number = [&](std::size_t at, std::size_t digits) {
+    int value = 0;
+    for (const char digit : text.substr(at, digits)) value = (10 * value) + (digit - '0');
+    return value;
+  };
+  if (text.size() != 20 || text.find_first_not_of("0123456789-:TZ") != std::string::npos) return std::nullopt;
+  const Instant instant = std::chrono::sys_days(std::chrono::year(number(0, 4)) / number(5, 2) / number(8, 2)) +
+                          std::chrono::seconds((number(11, 2) * 3600) + (number(14, 2) * 60) + number(17, 2));
+  return format_time(instant) == text ? std::optional(instant) : std::nullopt;
+}
+
+/// Of two times at which something may end.
+inline std::optional<Instant> earlier(std::optional<Instant> a, std::optional<Instant> b) {
+  return a && b ? std::min(a, b) : std::max(a, b);
+}
+
 /// When a call must have returned. The default never passes.
 class Deadline {
  public:

@@ -89,7 +89,8 @@ struct Finding {
   std::optional<std::size_t> claim{};
   std::optional<Span> span{};  ///< In the answer.
   std::optional<FailureKind> kind{};
-  std::string stage{};  ///< Where the context gate's loss arose.
+  std::string stage{};                 ///< Where the context gate's loss arose.
+  std::vector<std::string> queries{};  ///< What to retrieve with, to settle a doubt.
 };
 
 /// A stretch of the bundle's passage at index `passage`.

@@ -19,6 +19,7 @@ namespace evigate::gates {
 struct AuthorizationReport : GateReport {
   /// By passage. No judge may see a withheld one, and no finding may quote it.
   std::vector<bool> withheld{};
+  std::vector<AccessDecision> decisions{};
 };
 
 namespace authorization_checks {
@@ -49,8 +50,9 @@ inline void require(const Clearance& clearance, Action action, const Bundle& bun
     return;
   }
   for (std::size_t i = 0; i < chosen.size(); ++i) {
-    if ((*reasons)[i] == AccessReason::allowed) continue;
     const Passage& passage = bundle[chosen[i]];
+    report.decisions.push_back({passage.id, action, (*reasons)[i], clearance.expiry(resources[i])});
+    if ((*reasons)[i] == AccessReason::allowed) continue;
     report.withheld[chosen[i]] = true;
     report.add(
         {.gate = Gate::authorization,

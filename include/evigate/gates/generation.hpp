@@ -28,7 +28,8 @@ inline void note_judge_bias(Hearing& hearing) {
 
 inline Status hear(Hearing& hearing, const ClaimExtractor& extractor) {
   admit_claims(hearing);
-  for (const auto step : {judge_support, check_conflicts, trace_failed_claims, allow_general_knowledge}) {
+  for (const auto step :
+       {judge_support, check_conflicts, trace_failed_claims, allow_general_knowledge, doubt_general_knowledge}) {
     if (auto status = step(hearing); !status) return status;
   }
   report_support(hearing);

@@ -54,6 +54,9 @@ class CaseReader {
 /// Exactly one case, from JSON text.
 CaseRow read_json_case(std::string_view json, const ReadOptions& options = {});
 
+/// A date or time, as a case may spell it. `place` goes into the message.
+Result<Instant> read_time(const std::string& text, const std::string& place);
+
 /// Each line of a text file, whatever its line ends, and without a byte order mark.
 void for_each_line(std::istream& stream, const std::function<void(std::string_view)>& take);
 

@@ -42,4 +42,6 @@ Result<ModelFile> fetch_model_file(std::string_view model, std::string_view name
 /// Reads the whole file and gives its SHA-256, or an error if it is not what was expected.
 Result<std::string> verify(const ModelFile& file);
 
+Result<ModelFile> fetch_verified(std::string_view model, std::string_view name, const HubOptions& options);
+
 }  // namespace evigate

@@ -19,6 +19,13 @@ struct Resource {
   const Access* own_labels = nullptr;  ///< With a pack item of this id, they only narrow the item's.
 };
 
+struct AccessDecision {
+  std::string ref;
+  Action action;
+  AccessReason reason;
+  std::optional<Instant> expires;  ///< When the principal, its grant or a label runs out.
+};
+
 inline Resource resource_of(const Passage& passage) {
   return {&passage.item_id(), passage.access ? &*passage.access : nullptr};
 }
@@ -99,6 +106,15 @@ class Clearance {
       if (reasons->front() != AccessReason::allowed) return false;
     }
     return true;
+  }
+
+  [[nodiscard]] std::optional<Instant> expiry(Resource resource) const {
+    std::optional<Instant> first =
+        earlier(principal_->expires, principal_->grant ? principal_->grant->expires : std::nullopt);
+    if (resource.own_labels != nullptr) first = earlier(first, resource.own_labels->expires);
+    const PackItem* item = pack_ == nullptr ? nullptr : pack_->find(*resource.id);
+    if (item != nullptr && item->access) first = earlier(first, item->access->expires);
+    return item != nullptr && item->declassified ? earlier(first, item->declassified->expires) : first;
   }
 
  private:

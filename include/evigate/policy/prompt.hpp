@@ -7,9 +7,27 @@
 #include <string_view>
 #include <vector>
 
+#include "evigate/core/case.hpp"
 #include "evigate/policy/authority.hpp"
 
 namespace evigate {
+
+/// As a JSON string. Quoted so, text cannot pass for a part of the prompt.
+inline std::string quoted_text(std::string_view text) {
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+/// The passages first, so that a server can keep them in its cache while more are added.
+inline std::string render_question(std::string_view question, const Bundle& passages) {
+  std::string prompt = passages.empty() ? "" : "Passages:\n";
+  for (const Passage& passage : passages) {
+    const std::string id = quoted_text(passage.id);
+    const std::string source_class =
+        passage.source_class.empty() ? "" : fmt::format("(class {}) ", quoted_text(passage.source_class));
+    prompt += fmt::format("[{}] {}{}\n", id.substr(1, id.size() - 2), source_class, quoted_text(passage.text));
+  }
+  return prompt + (passages.empty() ? "" : "\n") + "Question: " + quoted_text(question);
+}
 
 /// The policy as instructions for a generator: the same rules that the gate will hold it to.
 inline std::string render_prompt(const AuthorityPolicy& policy) {

@@ -7,158 +7,216 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 
-#include "evigate/core/case.hpp"
 #include "evigate/core/case_result.hpp"
+#include "evigate/core/fingerprints.hpp"
 #include "evigate/policy/authority.hpp"
-#include "evigate/ports/identity.hpp"
+#include "evigate/policy/clearance.hpp"
+#include "evigate/ports/receipt_sink.hpp"
 #include "evigate/receipt/canonical.hpp"
-#include "evigate/receipt/keyed_hash.hpp"
+#include "evigate/receipt/redactor.hpp"
 
 namespace evigate {
 
-inline constexpr int receipt_format_version = 1;
+inline constexpr int receipt_format_version = 2;
 
-/// Plain, so that runs on different machines pair up. Whoever holds the exact bundle can confirm it.
-inline std::string bundle_hash(const Bundle& bundle) {
-  Digest digest;
-  for (const Passage& passage : bundle) {
-    digest.add_field(passage.id).add_field(passage.revision).add_field(passage.source_class).add_field(passage.text);
-  }
-  return "sha256:" + digest.hex();
+/// What receipts record beyond the case and its result.
+struct ReceiptFacts {
+  std::map<std::string, Identity> plugins{};  ///< By role. It must hold `judge`.
+  const Obligations* obligations = nullptr;
+  std::int64_t access_policy_revision = 0;
+  std::vector<AccessDecision> decisions{};
+  nlohmann::json verdicts{};  ///< A judge's transcript, where it is not deterministic.
+};
+
+/// Gives the body its id, which is the SHA-256 of its canonical form without that id.
+inline Result<Receipt> seal(nlohmann::json body, const char* id_field) {
+  const auto unnamed = canonical_json(body);
+  if (!unnamed) return unnamed.error();
+  const std::string id = "sha256:" + sha256_hex(*unnamed);
+  body[id_field] = id;
+  return Receipt{id, *canonical_json(body)};
 }
 
-inline double rounded_risk(double risk) { return std::round(risk * 1e4) / 1e4; }
-
-/// A GenerationFaithfulnessReceipt in canonical form.
-struct Receipt {
-  std::string id;
-  std::string canonical;
-};
+/// Whether a receipt's content gives the id that it states.
+inline bool is_sealed(nlohmann::json receipt, const char* id_field) {
+  if (!receipt.contains(id_field)) return false;
+  const nlohmann::json stated = std::move(receipt[id_field]);
+  receipt.erase(id_field);
+  const auto unnamed = canonical_json(receipt);
+  return unnamed && stated == "sha256:" + sha256_hex(*unnamed);
+}
 
 namespace detail {
 
 class ReceiptWriter {
  public:
   using Json = nlohmann::json;
-  ReceiptWriter(const Case& subject, const CaseResult& result, const HmacKey& key)
-      : case_(subject), result_(result), key_(key) {}
+  ReceiptWriter(const Case& subject, const CaseResult& result, const ReceiptFacts& facts, const HmacKey& key)
+      : case_(subject),
+        result_(result),
+        facts_(facts),
+        key_(key),
+        redact_(subject, key),
+        time_(format_time(result.now)),
+        scope_(redact_.secret("principal_scope", principal_scope(subject))) {}
 
-  [[nodiscard]] Json write(const std::map<std::string, Identity>& plugins) const {
-    const GenerationConditions& conditions = case_.generation;
-    Json receipt = {
-        {"type", "GenerationFaithfulnessReceipt"},
-        {"format_version", receipt_format_version},
-        {"hmac_key_id", key_.id()},
-        {"question_id", name("question_id", result_.id)},
-        {"question_hash", key_.hash("question", case_.question)},
-        {"checked_at", format_time(result_.now)},
-        {"result", name_of(result_.outcome)},
-        {"context",
-         {{"bundle_hash", result_.bundle_hash},
-          {"compiler_receipt_id", nullptr},
-          {"pack_revision", name("pack_revision", result_.pack_revision)},
-          {"pack_hash", secret("pack", result_.pack_hash)}}},
-        {"authorization", {{"authorization_receipt_id", nullptr}, {"principal_scope_hash", principal_scope()}}},
-        {"task",
-         {{"knowledge_requirement", name_of(result_.policy.task_class)},
-          {"class_was_inferred", result_.class_was_inferred},
-          {"authority_policy_version", plain(result_.policy.version)},
-          {"authority_policy_hash", policy_hash(result_.policy)}}},
-        {"model", {{"model_id", model_id()}, {"model_revision", plain(conditions.model_revision)}}},
-        {"prompt",
-         {{"system_prompt_hash", secret("system_prompt", conditions.system_prompt)},
-          {"template_version", plain(conditions.template_version)}}},
-        {"generation",
-         {{"temperature", conditions.temperature ? Json(*conditions.temperature) : Json()},
-          {"decoding_mode", plain(conditions.decoding_mode)}}},
-        {"output", {{"answer_hash", key_.hash("answer", case_.answer)}, {"cited_refs", cited_refs()}}},
-        {"validation", validation(plugins.at("judge"))}};
-    for (const Gate gate : all_of_enum<Gate>()) receipt["gates"][name_of(gate)] = name_of(result_.gates[gate]);
-    for (const auto& [role, identity] : plugins) {
-      receipt["plugins"][role] = {{"name", identity.name},
-                                  {"revision", identity.revision},
-                                  {"configuration_hash", secret("configuration", identity.configuration)}};
+  [[nodiscard]] Json context() const {
+    Json receipt = start("ContextReceipt");
+    receipt["status"] = name_of(result_.gates[Gate::context]);
+    receipt["bundle_hash"] = result_.bundle_hash;
+    receipt["actual_pack_revision"] = redact_.id("pack_revision", result_.pack_revision);
+    receipt["expected_pack_revision"] =
+        facts_.obligations == nullptr ? Json() : redact_.id("pack_revision", facts_.obligations->pack_revision);
+    receipt["selected_refs"] = refs(result_.passage_ids);
+    receipt["obligations_kept"] = receipt["obligations_lost"] = Json::array();
+    if (facts_.obligations == nullptr) return receipt;
+    std::set<std::string> kept;
+    const Bundle bundle = with_ids(case_.contexts);
+    for (const Passage& passage : bundle) {
+      const auto is_loss = [&](const Finding& finding) {
+        return finding.gate == Gate::context && finding.severity != Severity::note &&
+               contains(finding.refs, passage.id);
+      };
+      if (std::ranges::none_of(result_.findings, is_loss)) kept.insert(passage.item_id());
+    }
+    for (const Obligation& obligation : facts_.obligations->required) {
+      receipt[kept.contains(obligation.ref) ? "obligations_kept" : "obligations_lost"].push_back(
+          {{"role", name_of(obligation.role)}, {"ref", redact_.id("ref", obligation.ref)}});
     }
     return receipt;
   }
 
- private:
-  static Json plain(const std::string& text) { return text.empty() ? Json() : Json(text); }
-  [[nodiscard]] Json secret(std::string_view label, const std::string& text) const {
-    return text.empty() ? Json() : Json(key_.hash(label, text));
+  [[nodiscard]] Json authorization() const {
+    Json receipt = start("AuthorizationReceipt");
+    receipt["status"] = name_of(result_.gates[Gate::authorization]);
+    receipt["principal_scope_hash"] = scope_;
+    receipt["policy_revision"] = facts_.access_policy_revision;
+    Json& decisions = receipt["decisions"] = Json::array();
+    std::optional<Instant> expires;
+    for (const AccessDecision& decision : facts_.decisions) {
+      decisions.push_back({{"ref", key_.hash("ref", decision.ref)},
+                           {"action", name_of(decision.action)},
+                           {"decision", name_of(decision.reason)}});
+      expires = earlier(expires, decision.expires);
+    }
+    receipt["expires"] = expires ? Json(format_time(*expires)) : Json();
+    return receipt;
   }
 
-  /// An id stays readable only if it cannot be a path, a sentence or a name from the case.
-  [[nodiscard]] Json name(std::string_view label, const std::string& id) const {
-    const bool is_plain =
-        id.size() <= 64 && std::ranges::all_of(id, [](char c) {
-          return (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z') || (c >= '0' && c <= '9') || c == '_' || c == '-';
-        });
-    const auto holds = [&](const std::string& text) {
-      return !text.empty() && ascii_lower(id).find(ascii_lower(text)) != std::string::npos;
+  [[nodiscard]] Json generation(const std::string& context_id, const std::string& authorization_id) const {
+    const GenerationConditions& given = case_.generation;
+    Json receipt = start("GenerationFaithfulnessReceipt");
+    const auto set = [&](const char* block, const char* field, Json value) {
+      receipt[block][field] = std::move(value);
     };
-    const auto& principal = case_.principal;
-    const bool tells =
-        id == case_.question ||
-        (principal && (holds(principal->tenant) || holds(principal->id.substr(principal->id.find(':') + 1))));
-    return is_plain && !tells ? plain(id) : secret(label, id);
+    receipt["question_id"] = redact_.id("question_id", result_.id);
+    receipt["question_hash"] = key_.hash("question", case_.question);
+    receipt["other_inputs_hash"] = key_.hash("other_inputs", other_inputs(case_, facts_.obligations));
+    receipt["result"] = name_of(result_.outcome);
+    set("context", "bundle_hash", result_.bundle_hash);
+    set("context", "compiler_receipt_id", context_id);
+    set("context", "pack_revision", redact_.id("pack_revision", result_.pack_revision));
+    set("context", "pack_hash", redact_.secret("pack", result_.pack_hash));
+    set("authorization", "authorization_receipt_id", authorization_id);
+    set("authorization", "principal_scope_hash", scope_);
+    set("task", "knowledge_requirement", name_of(result_.policy.task_class));
+    set("task", "class_was_inferred", result_.class_was_inferred);
+    set("task", "authority_policy_version", redact_.version("policy_version", result_.policy.version));
+    set("task", "authority_policy_hash", policy_hash(result_.policy));
+    set("model", "model_id", redact_.model(given.model_id));
+    set("model", "model_revision", redact_.version("model_revision", given.model_revision));
+    set("prompt", "system_prompt_hash", redact_.secret("system_prompt", given.system_prompt));
+    set("prompt", "template_version", redact_.version("template_version", given.template_version));
+    set("generation", "temperature", given.temperature ? Json(*given.temperature) : Json());
+    set("generation", "decoding_mode", redact_.version("decoding_mode", given.decoding_mode));
+    set("output", "answer_hash", key_.hash("answer", case_.answer));
+    std::set<std::string> cited;
+    for (const ClaimResult& claim : result_.claims) cited.insert(claim.cited.begin(), claim.cited.end());
+    set("output", "cited_refs", refs(cited));
+    receipt["validation"] = validation();
+    for (const Gate gate : all_of_enum<Gate>()) receipt["gates"][name_of(gate)] = name_of(result_.gates[gate]);
+    for (const auto& [role, identity] : facts_.plugins) {
+      Json& plugin = receipt["plugins"][role];
+      plugin["name"] = identity.name;
+      plugin["revision"] = identity.revision;
+      plugin["configuration_hash"] = redact_.secret("configuration", identity.configuration);
+    }
+    for (const TriggerDecision& decision : case_.trigger_decisions)
+      receipt["trigger"].push_back(trigger_entry(decision));
+    if (!facts_.verdicts.is_null()) receipt["recorded_verdicts"] = facts_.verdicts;
+    return receipt;
   }
 
-  /// A self-hosted model is often named by its folder.
-  [[nodiscard]] Json model_id() const {
-    const std::string& id = case_.generation.model_id;
-    const bool is_path = id.find_first_of("/.~") == 0 || id.find('\\') != std::string::npos;
-    return is_path ? secret("model_id", id) : plain(id);
+ private:
+  [[nodiscard]] Json start(const char* type) const {
+    Json receipt;
+    receipt["type"] = type;
+    receipt["format_version"] = receipt_format_version;
+    receipt["hmac_key_id"] = key_.id();
+    receipt["checked_at"] = time_;
+    return receipt;
   }
 
-  [[nodiscard]] Json principal_scope() const {
-    if (!case_.principal) return nullptr;
-    const Principal& principal = *case_.principal;
-    Json scope = {principal.id, principal.tenant, std::set(principal.groups.begin(), principal.groups.end()),
-                  principal.task};
-    if (principal.grant)
-      scope.push_back(
-          {principal.grant->agent, principal.grant->task, principal.grant->resources, principal.grant->actions});
-    return key_.hash("principal_scope", scope.dump(-1, ' ', false, Json::error_handler_t::replace));
-  }
-
-  [[nodiscard]] Json cited_refs() const {
-    std::set<std::string> refs;
-    for (const ClaimResult& claim : result_.claims) refs.insert(claim.cited.begin(), claim.cited.end());
+  template <class Ids>
+  [[nodiscard]] Json refs(const Ids& ids) const {
     Json names = Json::array();
-    for (const std::string& ref : refs) names.push_back(name("ref", ref));
+    for (const std::string& ref : ids) names.push_back(redact_.id("ref", ref));
     return names;
   }
 
-  [[nodiscard]] Json validation(const Identity& judge) const {
-    Json block = {{"judge_family", plain(judge.family)},
-                  {"human_sampled", false},
-                  {"risk", result_.risk ? Json(rounded_risk(*result_.risk)) : Json()}};
+  [[nodiscard]] Json trigger_entry(const TriggerDecision& decision) const {
+    Json counts = Json::array();
+    for (const Tally& tally : decision.tallies) {
+      counts.push_back({{"head", redact_.secret("entity", tally.head)},
+                        {"tail", redact_.secret("entity", tally.tail)},
+                        {"count", tally.count ? Json(*tally.count) : Json()},
+                        {"fired", tally.fired}});
+    }
+    return {{"stage", decision.is_question ? 1 : 2},
+            {"text_hash", redact_.secret("sentence", decision.text)},
+            {"retrieve", decision.retrieve},
+            {"checked", decision.checked},
+            {"counts", std::move(counts)}};
+  }
+
+  [[nodiscard]] Json validation() const {
+    Json block;
+    const std::string& family = facts_.plugins.at("judge").family;
+    block["judge_family"] = family.empty() ? Json() : Json(family);
+    block["human_sampled"] = case_.human_verdict.has_value();
+    block["risk"] = result_.risk ? Json(rounded_risk(*result_.risk)) : Json();
     for (const Axis axis : all_of_enum<Axis>()) block[name_of(axis)] = name_of(result_.axes[axis]);
     std::set<std::string> codes;
     for (const Finding& finding : result_.findings) codes.insert(finding.code);
     block["finding_codes"] = codes;
+    // No offsets: the length of a short answer would give it away.
+    Json& verdicts = block["claim_verdicts"] = Json::array();
+    for (const ClaimResult& claim : result_.claims) verdicts.push_back(name_of(claim.verdict));
     return block;
   }
 
   const Case& case_;
   const CaseResult& result_;
+  const ReceiptFacts& facts_;
   const HmacKey& key_;
+  Redactor redact_;
+  std::string time_;
+  Json scope_;
 };
 
 }  // namespace detail
 
-/// The receipt's id is the SHA-256 of its canonical form without that id. `plugins` maps each
-/// port's role to its identity, and must hold `judge`.
-inline Result<Receipt> make_receipt(const Case& subject, const CaseResult& result,
-                                    const std::map<std::string, Identity>& plugins, const HmacKey& key) {
-  nlohmann::json body = detail::ReceiptWriter(subject, result, key).write(plugins);
-  const auto unnamed = canonical_json(body);
-  if (!unnamed) return unnamed.error();
-  const std::string id = "sha256:" + sha256_hex(*unnamed);
-  body["generation_receipt_id"] = id;
-  return Receipt{id, *canonical_json(body)};
+inline Result<Receipts> make_receipts(const Case& subject, const CaseResult& result, const ReceiptFacts& facts,
+                                      const HmacKey& key) {
+  const detail::ReceiptWriter writer(subject, result, facts, key);
+  auto context = seal(writer.context(), "compiler_receipt_id");
+  auto authorization = context ? seal(writer.authorization(), "authorization_receipt_id") : context;
+  auto generation =
+      authorization ? seal(writer.generation(context->id, authorization->id), "generation_receipt_id") : authorization;
+  if (!generation) return generation.error();
+  return Receipts{*std::move(generation), *std::move(context), *std::move(authorization)};
 }
 
 }  // namespace evigate

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -19,6 +20,9 @@
 
 namespace evigate::gates {
 
+/// What the corpus says of sentences, in their order.
+using CorpusCheck = std::function<Result<std::vector<TriggerDecision>>(std::span<const std::string_view>)>;
+
 struct GenerationInput {
   const Case& subject;
   const Bundle& bundle;  ///< With ids, and with what the pack knows of each passage.
@@ -32,6 +36,7 @@ struct GenerationInput {
   const Clearance* clearance;  ///< Null without a principal.
   Instant now;
   Deadline deadline;
+  CorpusCheck ask_corpus{};  ///< Empty without a corpus.
 };
 
 struct GenerationReport : GateReport {
@@ -51,6 +56,7 @@ struct Heard {
   std::optional<Judgement> by_cited{};  ///< Against `cited` alone.
   std::string source_role{};
   std::optional<Finding> forbidden_source{};  ///< It rests on something that has no authority now.
+  std::vector<std::string> queries{};         ///< The corpus doubts it, and these would settle it.
 };
 
 /// What the generation gate's checks share. Passages that are withheld, prohibited or superseded

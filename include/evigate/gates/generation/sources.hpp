@@ -153,4 +153,32 @@ inline Status allow_general_knowledge(Hearing& hearing) {
   return Done{};
 }
 
+/// The corpus can cast doubt on general knowledge, but never prove it.
+inline Status doubt_general_knowledge(Hearing& hearing) {
+  for (Heard& heard : hearing.heard) {
+    if (heard.judgement.verdict != Verdict::parametric || !hearing.in.ask_corpus) continue;
+    const Claim& claim = hearing.claim_of(heard);
+    // "Lisbon." is a fact about what the question names.
+    const std::string text =
+        claim.needs_question ? fmt::format("{} {}", hearing.in.subject.question, claim.text.str()) : claim.text.str();
+    const auto decisions = hearing.in.ask_corpus(std::array<std::string_view, 2>{claim.lead, text});
+    if (!decisions) return decisions.error();
+    const TriggerDecision& decision = decisions->back();
+    const auto doubted = std::ranges::find(decision.tallies, true, &Tally::fired);
+    if (doubted == decision.tallies.end()) {
+      if (decision.checked)
+        heard.judgement.reason = "general knowledge, which the policy allows and the corpus does not doubt";
+      continue;
+    }
+    heard.judgement = {
+        .code = "corpus_doubt",
+        .reason = fmt::format("the corpus {} “{}”{}", doubted->count ? "hardly or never has" : "could not be asked for",
+                              doubted->head, doubted->tail.empty() ? "" : fmt::format(" with “{}”", doubted->tail))};
+    heard.queries = decision.queries;
+    if (decision.error) hearing.report.interrupt(Gate::generation, *decision.error);
+    hearing.mark(Axis::factuality, AxisStatus::unverified);
+  }
+  return Done{};
+}
+
 }  // namespace evigate::gates::generation

@@ -155,10 +155,11 @@ inline void report_support(Hearing& hearing) {
       hearing.find(Axis::context_faithfulness, std::move(finding));
       if (heard.forbidden_source) hearing.find(Axis::context_faithfulness, *heard.forbidden_source);
     } else if (judgement.verdict == Verdict::unverified) {
-      hearing.find(Axis::context_faithfulness, {.code = "claim_unverified",
+      hearing.find(Axis::context_faithfulness, {.code = heard.queries.empty() ? "claim_unverified" : judgement.code,
                                                 .message = judgement.reason,
                                                 .severity = Severity::unverified,
-                                                .claim = heard.claim});
+                                                .claim = heard.claim,
+                                                .queries = heard.queries});
     } else if (judgement.verdict == Verdict::parametric) {
       hearing.find(
           Axis::factuality,
