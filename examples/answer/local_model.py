@@ -85,9 +85,9 @@ def local_model() -> Iterator[str]:
         "--port",
         str(port),
         "-c",
-        "8192",
+        "16384",
         "-np",
-        "1",
+        "2",
         "-t",
         threads,
     ]

@@ -7,6 +7,7 @@
 
 #include "evigate/core/result.hpp"
 #include "evigate/entities/extractors.hpp"
+#include "evigate/eval/compare.hpp"
 #include "evigate/http/authorizers.hpp"
 #include "evigate/http/endpoint.hpp"
 #include "evigate/judge/cascade.hpp"
@@ -45,6 +46,7 @@ struct Config {
   Endpoint retriever{};  ///< `url` is a search service's, or else a passage file or a corpus.
   LoopSettings loop{};
   ServerOptions server{};
+  CompareLimits compare{};
 };
 
 /// Paths in the file count from its own folder. Link `evigate::io`.

@@ -244,6 +244,7 @@ class Pipeline {
     facts.decisions = authorization.decisions;
     result.withheld = contains(withheld, true);
     result.bundle_hash = bundle_hash(given);
+    result.access_hash = access_hash(subject, withheld);
     for (const Passage& passage : bundle) result.passage_ids.push_back(passage.id);
     if (pack != nullptr) {
       result.pack_revision = pack->pack().revision;

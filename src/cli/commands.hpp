@@ -13,6 +13,11 @@ using Command = void (*)(const Options&, Session&);
 int run_command(Command command, const Options& options);
 
 void check(const Options& options, Session& session);
+void compare(const Options& options, Session& session);
+void calibrate(const Options& options, Session& session);
+void experiment(const Options& options, Session& session);
+void init(const Options& options, Session& session);
+void schema(const Options& options, Session& session);
 void pack(const Options& options, Session& session);
 void compile(const Options& options, Session& session);
 void prompt(const Options& options, Session& session);

@@ -18,6 +18,7 @@ class Commands {
         "Exit codes: 0 all may ship, 1 a gate said no, 2 bad usage or input, 3 a model, server or disk failed.");
     app_.require_subcommand(1);
     add_check();
+    add_evaluation();
     add_serve();
     add_index();
     add_retrieval();
@@ -54,7 +55,16 @@ class Commands {
   }
 
   void files(const char* name, const char* purpose) { option(name, options_.files, "", purpose)->required(); }
-  void cases() { files("FILE", "Cases, as JSON Lines, JSON or YAML; a folder is walked; - is standard input"); }
+  void each(const char* name, std::vector<std::string>& values, const char* kind, const char* purpose) {
+    option(name, values, kind, purpose)->allow_extra_args(false);
+  }
+  void map() { each("--map", options_.maps, "FIELD=PATH", "Where rows hold a field, such as contexts=docs[].text"); }
+  void slices() { each("--slice", options_.slices, "FIELD", "A field of the cases to break the figures down by"); }
+  void any_format() { format({"text", "jsonl", "junit", "markdown", "html", "sarif"}); }
+  void cases() {
+    files("FILE", "Cases, as JSON Lines, JSON, YAML or CSV; a folder is walked; - is standard input");
+    map();
+  }
   void format(const std::vector<std::string>& formats = {"text", "jsonl"}) {
     choice("--format", options_.format, formats, "Output format");
   }
@@ -67,13 +77,15 @@ class Commands {
     option("--tokenizer", options_.index.tokenizer, "MODEL", "The tokenizer of a token index that Infini-gram built");
   }
 
-  void judge() {
-    option("--judge", options_.judge, "MODEL", "rules, a Hugging Face id, or a model's folder");
+  void judge(const char* choices = "rules, a Hugging Face id, or a model's folder") {
+    option("--judge", options_.judge, "MODEL", choices);
     threads();
   }
 
   void gates() {
-    judge();
+    judge("rules, a Hugging Face id, a model's folder, or a language model's URL");
+    option("--judge-model", options_.judge_model, "NAME", "The model at that URL, if it has several");
+    option("--judge-cache", options_.judge_cache, "DIR", "Keep the language model's verdicts here between runs");
     choice("--profile", options_.profile, {"balanced", "lenient", "strict"},
            "Which errors to hold to 5%: lenient, false rejects; strict, false accepts");
     option("--receipts", options_.receipts, "DIR", "Keep a receipt for each case in this folder");
@@ -94,6 +106,11 @@ class Commands {
            "Thresholds for the corpus's size, or QuCo-RAG's own");
   }
 
+  void generator() {
+    option("--generator", options_.loop.generator, "URL", "An OpenAI-compatible server");
+    option("--model", options_.loop.model, "NAME", "The generator's model, if it has several");
+  }
+
   void shard() {
     const auto read = [this](const std::string& text) {
       std::istringstream stream(text);
@@ -111,11 +128,51 @@ class Commands {
   void add_check() {
     command(app_, "check", "Run the four gates over each case", cli::check);
     cases();
-    format();
+    any_format();
     gates();
     trigger();
     view();
     shard();
+  }
+
+  void add_evaluation() {
+    Options::Limits& limits = options_.limits;
+    const auto share = [&](const char* name, std::optional<double>& value, const char* purpose) {
+      option(name, value, "SHARE", purpose)->check(CLI::Range(0.0, 1.0));
+    };
+    command(app_, "compare", "Say whether a candidate run is worse than its baseline", cli::compare);
+    option("RUNS", options_.files, "", "BASELINE CANDIDATE: outputs of `check --format jsonl`, or folders of them")
+        ->required()
+        ->expected(2);
+    share("--alpha", limits.alpha, "The chance of a false alarm, over all axes (0.05)");
+    share("--min-drop", limits.min_drop, "A smaller drop passes (0)");
+    share("--max-drop", limits.max_drop, "A drop of this much fails without a test (0.15)");
+    share("--max-moved", limits.max_moved, "Of the cases, how many may have other inputs (0.05)");
+    option("--max-lost", limits.max_lost, "N", "Cases that may be missing, or newly errors (0)")
+        ->check(CLI::NonNegativeNumber);
+    slices();
+    any_format();
+
+    Options::Calibrate& given = options_.calibrate;
+    command(app_, "calibrate", "Hold the judge to people's labels", cli::calibrate);
+    cases();
+    each("--label", given.labels, "FIELD", "A field that says whether the answer is faithful; one for each rater");
+    share("--false-reject-rate", given.false_reject_rate,
+          "Fit a threshold that rejects this share of faithful answers (0.05)");
+    option("--write", given.write, "FILE", "Write the fitted threshold as a new configuration");
+    CLI::Option* sample_file =
+        option("--sample-file", given.sample_file, "FILE", "Write a stratified sample as CSV, for people to label");
+    option("--sample", given.sample, "N", "Its size (50)")->check(CLI::PositiveNumber)->needs(sample_file);
+    option("--seed", given.seed, "N", "For the sample");
+    slices();
+    gates();
+    format({"text", "jsonl", "markdown", "html"});
+
+    command(app_, "experiment", "Try generation conditions A to H on fixed bundles", cli::experiment);
+    option("PLAN", options_.files, "", "The plan, as YAML or JSON")->required()->expected(1);
+    generator();
+    gates();
+    format({"text", "jsonl", "markdown", "html"});
   }
 
   void add_serve() {
@@ -175,9 +232,9 @@ class Commands {
     Options::Loop& given = options_.loop;
     command(app_, "answer", "Generate answers, retrieving when needed, and run the gates", cli::answer);
     option("FILE", options_.files, "", "Cases with a `question`, and perhaps `gold` answers");
+    map();
     option("--question", options_.question, "TEXT", "One question");
-    option("--generator", given.generator, "URL", "An OpenAI-compatible server");
-    option("--model", given.model, "NAME", "The generator's model, if it has several");
+    generator();
     option("--retriever", given.retriever, "PATH_OR_URL",
            "A corpus, a passage file, or an Elasticsearch or OpenSearch index");
     choice("--mode", given.mode, {"never", "once", "every-sentence", "quco"}, "When to retrieve (quco)");
@@ -242,6 +299,13 @@ class Commands {
   }
 
   void add_knowledge_tools() {
+    command(app_, "init", "Write a commented configuration and a first fixture", cli::init);
+    option("DIR", options_.files, "", "Where (default: here)")->expected(0, 1);
+
+    command(app_, "schema", "Print a JSON Schema", cli::schema);
+    choice("OF", options_.schema, {"case", "config", "result"}, "Which one");
+    command_->get_option("OF")->required();
+
     command(app_, "pack", "Validate whole knowledge packs", cli::pack);
     files("FILE", "Packs, as JSON or YAML");
     format();

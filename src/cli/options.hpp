@@ -13,11 +13,16 @@ struct Options {
   std::string config;
   std::string format = "text";
   std::string output;
+  std::vector<std::string> maps;
+  std::vector<std::string> slices;
   std::string judge;
+  std::string judge_model;
+  std::string judge_cache;
   std::string profile;
   std::string receipts;
   std::string view;
   std::string question;
+  std::string schema;
   std::string head = "support";
   std::optional<std::size_t> threads;
   std::size_t shard = 1;
@@ -56,6 +61,23 @@ struct Options {
     std::string part;
     std::optional<std::size_t> keep_days;
   } receipt;
+
+  struct Limits {
+    std::optional<double> alpha;
+    std::optional<double> min_drop;
+    std::optional<double> max_drop;
+    std::optional<double> max_moved;
+    std::optional<std::size_t> max_lost;
+  } limits;
+
+  struct Calibrate {
+    std::vector<std::string> labels;
+    std::optional<double> false_reject_rate;
+    std::string write;
+    std::string sample_file;
+    std::size_t sample = 50;
+    std::uint64_t seed = 1;
+  } calibrate;
 
   struct Serve {
     std::optional<std::string> host;

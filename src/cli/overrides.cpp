@@ -21,6 +21,11 @@ void redirect(Endpoint& endpoint, const std::string& url, const std::string& nam
 void apply_options(const Options& options, Config& config) {
   JudgeOptions& judge = config.judge;
   set_if_given(judge.model, options.judge);
+  if (is_url(judge.model)) judge.use(judge.model == judge.llm.url ? judge.llm : Endpoint{judge.model});
+  if (!options.judge.empty() && !is_url(options.judge)) judge.llm = {};
+  redirect(judge.llm, "", options.judge_model, "EVIGATE_JUDGE_TOKEN");
+  if (!options.judge_cache.empty()) judge.llm_options.cache = options.judge_cache;
+  if (!options.profile.empty()) judge.threshold.reset();
   judge.profile = from_name<Profile>(options.profile).value_or(judge.profile);
   judge.threads = options.threads.value_or(judge.threads);
   if (!options.receipts.empty()) config.receipts = options.receipts;
@@ -32,6 +37,13 @@ void apply_options(const Options& options, Config& config) {
   redirect(config.trigger.extractor, loop.extractor, "", "EVIGATE_EXTRACTOR_TOKEN");
   redirect(config.generator, loop.generator, loop.model, "EVIGATE_GENERATOR_TOKEN");
   redirect(config.retriever, loop.retriever, "", "EVIGATE_RETRIEVER_TOKEN");
+  CompareLimits& limits = config.compare;
+  limits.alpha = options.limits.alpha.value_or(limits.alpha);
+  limits.min_drop = options.limits.min_drop.value_or(limits.min_drop);
+  limits.max_drop = options.limits.max_drop.value_or(limits.max_drop);
+  limits.max_moved = options.limits.max_moved.value_or(limits.max_moved);
+  limits.max_lost = options.limits.max_lost.value_or(limits.max_lost);
+  if (!options.slices.empty()) limits.slice_fields = options.slices;
   config.loop.mode = from_name<RetrievalMode>(loop.mode).value_or(config.loop.mode);
 }
 

@@ -57,7 +57,14 @@ Status Session::open() {
 
 bool Session::writes_to_terminal() const { return !file_ && ::isatty(STDOUT_FILENO) != 0; }
 
-void Session::read_cases(ReadOptions read_options, const CaseReader::Sink& sink) const {
+void Session::read_cases(ReadOptions read_options, const CaseReader::Sink& sink) {
+  for (const std::string& given : options_.maps) {
+    const std::size_t equals = given.find('=');
+    if (equals == 0 || equals == std::string::npos || equals + 1 == given.size())
+      throw Failure({ErrorCode::bad_input, "give it as FIELD=PATH, such as answer=output.text", "--map " + given});
+    read_options.map[given.substr(0, equals)] = given.substr(equals + 1);
+  }
+  read_options.on_renaming = [this](const std::string& renaming) { progress_.say(printable(renaming)); };
   if (file_) read_options.skip = options_.output;
   CaseReader reader(read_options);
   for (const std::string& file : options_.files) {

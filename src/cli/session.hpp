@@ -11,6 +11,7 @@
 #include "evigate/config.hpp"
 #include "evigate/core/threads.hpp"
 #include "evigate/io/cases.hpp"
+#include "evigate/report/reports.hpp"
 #include "evigate/store/keys.hpp"
 #include "system/failure.hpp"
 
@@ -25,12 +26,13 @@ class Session {
   [[nodiscard]] const Config& config() const { return config_; }
   [[nodiscard]] bool writes_to_terminal() const;
   [[nodiscard]] View view() const { return from_name<View>(options_.view).value_or(View::operator_view); }
+  [[nodiscard]] Format format() const { return from_name<Format>(options_.format).value_or(Format::text); }
   [[nodiscard]] TextStyle style() const;
   /// The key that --key names, or else the user's own, if there is one.
   [[nodiscard]] std::optional<PublicKey> trusted_key() const;
   Progress& progress() { return progress_; }
 
-  void read_cases(ReadOptions read_options, const CaseReader::Sink& sink) const;
+  void read_cases(ReadOptions read_options, const CaseReader::Sink& sink);
   /// As `read_cases`, but it reports broken rows and failed visits itself.
   void visit_cases(ReadOptions read_options, const std::function<Status(const Case&)>& visit);
 

@@ -49,10 +49,15 @@ Result<Answerer> make_answerer(const Config& config) {
 }
 
 Result<Pipeline> make_pipeline(const Config& config) {
-  if (config.judge.model.find("://") != std::string::npos) {
-    return Error{ErrorCode::bad_input, "a judge behind a URL is not supported", "",
-                 "give `rules`, a Hugging Face id or a folder"};
-  }
+  JudgeOptions options = config.judge;
+  if (is_url(options.model)) options.use({options.model});
+  if (options.model.find("://") != std::string::npos)
+    return Error{ErrorCode::bad_input, "a judge's URL must start with http:// or https://"};
+  auto judge = make_judge(options);
+  if (!options.llm.url.empty())
+    judge = make_llm_judge(std::move(judge), make_generator(options.llm), options.llm_options);
+  // Loading the model must not count against the first case.
+  if (const auto ready = config.settings.deadline ? judge->get_ready() : Done{}; !ready) return ready.error();
   std::optional<ReceiptOutput> receipts;
   if (!config.receipts.empty()) {
     auto key = users_hmac_key();
@@ -63,7 +68,7 @@ Result<Pipeline> make_pipeline(const Config& config) {
   }
   auto trigger = config.corpus.index.url.empty() ? std::shared_ptr<const Trigger>() : make_trigger(config);
   if (!trigger) return trigger.error();
-  return Pipeline({.judge = make_judge(config.judge),
+  return Pipeline({.judge = std::move(judge),
                    .extractor = make_claim_extractor(),
                    .screen = make_instruction_screen(),
                    .classifier = make_task_classifier(),

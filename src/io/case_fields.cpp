@@ -5,6 +5,9 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "evigate/io/cases.hpp"
+#include "io/shapes.hpp"
+
 namespace evigate::io {
 namespace {
 
@@ -132,17 +135,22 @@ GenerationConditions read_generation(const Field& field) {
 
 }  // namespace
 
-void read_case(const Field& row, SharedBlocks& shared, bool needs_answer, Case& subject) {
+bool is_case_field(std::string_view name) {
+  return contains(plain_fields, name) || contains(guarded_fields, name) || contains(other_fields, name);
+}
+
+void read_case(const Field& row, SharedBlocks& shared, const ReadOptions& options, Case& subject) {
   const Row fields(row);
+  subject.id_is_position = !fields.find("id");
   if (const auto field = fields.find("id")) subject.id = field->text();
   if (const auto field = fields.find("expect")) subject.expect = field->choice<Outcome>();
   subject.extra = fields.extra();
   if (const auto field = fields.find("question")) subject.question = field->text();
-  if (needs_answer || fields.find("contexts")) {
+  if (options.needs_answer || options.needs_contexts || fields.find("contexts")) {
     subject.contexts =
         read_bundle(fields.require("contexts", "give the passages that the model received, or [] if there were none"));
   }
-  if (needs_answer || fields.find("answer")) {
+  if (options.needs_answer || fields.find("answer")) {
     subject.answer = fields.require("answer", "check that the generator returned text").text();
   }
   if (const auto field = fields.find("citations")) {
@@ -157,6 +165,25 @@ void read_case(const Field& row, SharedBlocks& shared, bool needs_answer, Case& 
   if (const auto field = fields.find("retrieved")) subject.retrieved = field->texts();
   if (const auto field = fields.find("principal")) subject.principal = read_principal(*field);
   if (const auto field = fields.find("generation")) subject.generation = read_generation(*field);
+  for (const Node& member : row.node().children) {
+    if (member.is_scalar() && plain_key(member.key) == "humanverdict")
+      subject.human_verdict = read_human_verdict(member.text);
+  }
 }
 
 }  // namespace evigate::io
+
+namespace evigate {
+
+std::optional<bool> read_human_verdict(std::string_view label) {
+  const std::string word = io::plain_key(label);
+  if (contains(std::array{"faithful", "supported", "accept", "pass", "true", "yes", "y", "1", "1.0", "충실", "예"},
+               word))
+    return true;
+  constexpr std::array against{"unfaithful", "notfaithful", "unsupported", "contradicted", "hallucinated",
+                               "reject",     "fail",        "false",       "no",           "n",
+                               "0",          "0.0",         "불충실",      "아니오",       "아니요"};
+  return contains(against, word) ? std::optional(false) : std::nullopt;
+}
+
+}  // namespace evigate

@@ -6,8 +6,10 @@
 
 #include "evigate/core/pack_index.hpp"
 #include "io/case_fields.hpp"
+#include "io/csv.hpp"
 #include "io/limits.hpp"
 #include "io/parsers.hpp"
+#include "io/tables.hpp"
 #include "system/walk.hpp"
 
 namespace evigate {
@@ -45,7 +47,7 @@ std::size_t skip_preamble(std::streambuf& input, bool is_json) {
     if (is_json && opens_comment(input.sgetc())) {
       read_line(input, comment);
       ++line;
-    } else if (!is_ascii_space(static_cast<char>(input.sgetc()))) {
+    } else if (!is_ascii_space(static_cast<char>(input.sgetc())) || (input.sgetc() == '\t' && !is_json)) {
       break;
     } else if (input.sbumpc() == '\n') {
       ++line;
@@ -54,10 +56,10 @@ std::size_t skip_preamble(std::streambuf& input, bool is_json) {
   return line;
 }
 
-/// Gives back the line breaks that were skipped before a stream, so that lines keep their numbers.
+/// Gives back what was read before a stream.
 class Rewound final : public std::streambuf {
  public:
-  Rewound(std::size_t line, std::streambuf& rest) : buffer_(line - 1, '\n'), rest_(rest) { expose(); }
+  Rewound(std::string head, std::streambuf& rest) : buffer_(std::move(head)), rest_(rest) { expose(); }
 
  protected:
   int_type underflow() override {
@@ -78,9 +80,13 @@ bool is_companion(const Node& row) {
   const auto has_any = [&](std::initializer_list<std::string_view> keys) {
     return std::ranges::any_of(row.children, [&](const Node& child) { return contains(keys, ascii_lower(child.key)); });
   };
-  return !has_any({"question", "contexts", "answer"}) &&
+  const auto is_text = [](const Node& child) {
+    return io::names_a_field(child.key, {}) && (child.key != "answer" || child.is_scalar());
+  };
+  return std::ranges::none_of(row.children, is_text) &&
          has_any({"items", "class", "required", "member_of", "pack", "task_knowledge_requirement", "obligations",
-                  "judge", "access_policy", "require_gates"});
+                  "judge", "access_policy", "require_gates", "corpus", "generator", "compare", "server", "conditions",
+                  "repeats", "jobs"});
 }
 
 }  // namespace
@@ -91,18 +97,53 @@ struct CaseReader::State {
   std::size_t rows = 0;
   bool is_walking = false;
 
-  void give_error(const Error& error, const Sink& sink) { sink({{.id = std::to_string(++rows)}, error.place, error}); }
+  std::string last_renaming{};
 
-  void give_row(const Node& node, const std::string& file, const Sink& sink) {
-    if (is_walking && is_companion(node)) return;
-    const io::Field field(node, file, "");
-    CaseRow row{{.id = std::to_string(++rows)}, field.place()};
+  [[nodiscard]] Case next_case() { return {.id = std::to_string(++rows), .id_is_position = true}; }
+
+  void give_error(const Error& error, const Sink& sink) { sink({next_case(), error.place, error}); }
+
+  void give_row(Node node, const std::string& file, const std::string& name, const Sink& sink) {
+    const io::Field field(node, file, name);
+    CaseRow row{next_case(), field.place()};
     try {
-      io::read_case(field, shared, options.needs_answer, row.subject);
+      const std::string renaming = io::adopt_shape(node, field, options.map);
+      if (!renaming.empty() && options.on_renaming && std::exchange(last_renaming, file + renaming) != file + renaming)
+        options.on_renaming(file + ": " + renaming);
+      io::read_case(field, shared, options, row.subject);
     } catch (const Failure& failure) {
       row.error = failure.error;
     }
     sink(std::move(row));
+  }
+
+  void give_rows(Node node, const std::string& file, const Sink& sink) {
+    if (is_walking && is_companion(node)) return;
+    const auto give = [&](Node row, const std::string& name) { give_row(std::move(row), file, name, sink); };
+    if (!io::expand_table(node, options.map, give)) give(std::move(node), "");
+  }
+
+  /// A table, or else YAML: only its header tells them apart where the name does not.
+  void read_table(std::streambuf& input, std::size_t line, const std::string& name, io::TreeBuilder& builder,
+                  const Sink& sink) {
+    std::string head(1U << 16U, '\0');
+    head.resize(static_cast<std::size_t>(input.sgetn(head.data(), std::ssize(head))));
+    const bool is_named_table = contains(std::array{".csv", ".tsv"}, extension_of(name));
+    auto header = io::find_csv_header(head, options.map, is_named_table && !is_walking ? 1 : 2);
+    if (header && (is_named_table ||
+                   head.substr(0, head.find_first_of("\r\n", header->offset)).find(": ") == std::string::npos)) {
+      header->line += line - 1;
+      Rewound rewound(head.substr(header->offset), input);
+      return io::parse_csv(rewound, *header, name, [&](Result<Node> row) {
+        row ? give_row(*std::move(row), name, "", sink) : give_error(row.error(), sink);
+      });
+    }
+    if (is_named_table && is_walking) return;
+    if (is_named_table)
+      io::fail_at(name, 1, "no header names a question, passages or an answer", "name the columns with --map");
+    Rewound rewound(std::string(line - 1, '\n') + head, input);
+    std::istream yaml(&rewound);
+    io::parse_yaml(yaml, builder);
   }
 
   /// One broken line costs only its own row.
@@ -118,7 +159,7 @@ struct CaseReader::State {
         std::vector<Node> nodes;
         io::TreeBuilder builder(name, true, [&](Node&& node) { nodes.push_back(std::move(node)); });
         io::parse_json(row, nullptr, line, builder);
-        for (const Node& node : nodes) give_row(node, name, sink);
+        for (Node& node : nodes) give_rows(std::move(node), name, sink);
       } catch (const Failure& failure) {
         give_error(failure.error, sink);
       }
@@ -126,23 +167,20 @@ struct CaseReader::State {
   }
 
   void read_stream(std::istream& stream, const std::string& name, const Sink& sink) {
-    io::TreeBuilder builder(name, true, [&](Node&& node) { give_row(node, name, sink); });
+    io::TreeBuilder builder(name, true, [&](Node&& node) { give_rows(std::move(node), name, sink); });
     const std::string extension = extension_of(name);
     if (extension == ".yaml" || extension == ".yml") return io::parse_yaml(stream, builder);
-    if (contains(std::array{".csv", ".tsv", ".xlsx", ".parquet", ".gz"}, extension)) {
-      io::fail_at(name, 1, extension + " files are not read", "save it as JSON Lines, JSON or YAML");
+    if (contains(std::array{".xlsx", ".xls", ".ods", ".parquet", ".gz", ".zst"}, extension)) {
+      io::fail_at(name, 1, extension + " files are not read", "save it as CSV UTF-8, JSON Lines, JSON or YAML");
     }
     std::streambuf& input = *stream.rdbuf();
     const bool is_json = contains(std::array{".json", ".jsonl", ".ndjson"}, extension);
     const std::size_t line = skip_preamble(input, is_json);
     const int first = input.sgetc();
     if (first == 0xFF || first == 0xFE) io::fail_at(name, 1, "the file is UTF-16", "save it as UTF-8");
+    if (extension == ".csv" || extension == ".tsv" || (first != '{' && first != '[' && !is_json))
+      return read_table(input, line, name, builder, sink);
     if (first == '[') return io::parse_json("", &input, line, builder);
-    if (first != '{' && !is_json) {
-      Rewound rewound(line, input);
-      std::istream yaml(&rewound);
-      return io::parse_yaml(yaml, builder);
-    }
     std::string text;
     read_line(input, text);
     // A first line that leaves its object open starts one document over many lines.
@@ -184,7 +222,7 @@ void CaseReader::read(const fs::path& path, const Sink& sink) {
           {ErrorCode::bad_input, "cannot read all of the folder: " + error.code().message(), path.string()}, sink);
     }
     std::erase_if(files, [](const fs::path& file) {
-      return !contains(std::array{".jsonl", ".ndjson", ".json", ".yaml", ".yml"}, extension_of(file));
+      return !contains(std::array{".jsonl", ".ndjson", ".json", ".yaml", ".yml", ".csv", ".tsv"}, extension_of(file));
     });
   }
   const std::size_t rows_before = state_->rows;
@@ -202,12 +240,13 @@ void CaseReader::read(const fs::path& path, const Sink& sink) {
 
 CaseRow read_json_case(std::string_view json, const ReadOptions& options) {
   const std::string name = "case";
-  CaseRow row{{.id = "1"}, name + ":1"};
+  CaseRow row{{.id = "1", .id_is_position = true}, name + ":1"};
   try {
-    const Node node =
+    Node node =
         io::parse_one_json(json.substr(json.starts_with(byte_order_mark) ? byte_order_mark.size() : 0), name, 1);
     io::SharedBlocks shared(options.follow_paths);
-    io::read_case({node, name, ""}, shared, options.needs_answer, row.subject);
+    io::adopt_shape(node, {node, name, ""}, options.map);
+    io::read_case({node, name, ""}, shared, options, row.subject);
   } catch (const Failure& failure) {
     row.error = failure.error;
   }

@@ -15,25 +15,33 @@ using io::read_location;
 using io::read_path;
 using io::read_positive;
 
-/// Leaves the default where the key is absent.
-template <class Value, class Read>
-void set(Value& value, const Block& block, std::string_view key, Read read) {
-  if (const auto field = block.find(key)) value = std::invoke(read, *field);
+using io::at_most;
+using io::set;
+
+double read_share(const Field& field) {
+  if (field.number() < 0 || field.number() > 1) field.fail("it should be from 0 to 1");
+  return field.number();
 }
 
-std::size_t at_most(const Field& field, std::size_t most) {
-  if (field.count() > most) field.fail(fmt::format("it should be at most {}", most));
-  return field.count();
-}
+enum class LlmClaims : std::uint8_t { all, doubtful };
+constexpr auto names_of(LlmClaims /*unused*/) { return std::to_array<std::string_view>({"all", "doubtful"}); }
 
 JudgeOptions read_judge(const Field& field) {
   if (field.node().is_scalar()) return {.model = read_location(field)};
-  const Block block(field, {"model", "adapter", "profile", "exact", "threads"});
+  const Block block(field, {"model", "adapter", "profile", "exact", "threads", "threshold", "llm", "llm_claims",
+                            "llm_cache", "llm_window_bytes"});
   JudgeOptions options;
   set(options.model, block, "model", read_location);
   set(options.profile, block, "profile", &Field::choice<Profile>);
   set(options.exact, block, "exact", &Field::flag);
   set(options.threads, block, "threads", [](const Field& threads) { return at_most(threads, max_threads); });
+  set(options.threshold, block, "threshold", read_share);
+  set(options.llm, block, "llm", io::read_model_endpoint);
+  set(options.llm_options.cache, block, "llm_cache", read_path);
+  set(options.llm_options.window_bytes, block, "llm_window_bytes",
+      [](const Field& bytes) { return std::max<std::size_t>(bytes.count(), 500); });
+  if (!options.llm.url.empty() && block.optional("llm_claims", &Field::choice<LlmClaims>) != LlmClaims::doubtful)
+    options.model = rules_only;
   if (const auto adapter = block.find("adapter"))
     options.adapter = adapter->text() == no_adapter ? no_adapter : read_path(*adapter);
   return options;
@@ -106,11 +114,23 @@ ServerOptions read_server(const Field& field) {
   return server;
 }
 
+CompareLimits read_limits(const Field& field) {
+  const Block block(field, {"alpha", "min_drop", "max_drop", "max_lost", "max_moved", "slices"});
+  CompareLimits limits;
+  set(limits.alpha, block, "alpha", read_share);
+  set(limits.min_drop, block, "min_drop", read_share);
+  set(limits.max_drop, block, "max_drop", read_share);
+  set(limits.max_lost, block, "max_lost", &Field::count);
+  set(limits.max_moved, block, "max_moved", read_share);
+  set(limits.slice_fields, block, "slices", &Field::texts);
+  return limits;
+}
+
 Config read_config(const io::Node& document, const std::string& file) {
   const Block block(Field(document, file, ""),
                     {"judge", "pack", "task_knowledge_requirement", "obligations", "access_policy", "authorizer",
                      "require_gates", "deadline_ms", "receipts", "keep_receipts_days", "corpus", "trigger", "generator",
-                     "retriever", "answer", "server"});
+                     "retriever", "answer", "server", "compare"});
   Config config;
   set(config.judge, block, "judge", read_judge);
   set(config.authorizer, block, "authorizer", read_authorizer);
@@ -122,6 +142,7 @@ Config read_config(const io::Node& document, const std::string& file) {
   set(config.retriever, block, "retriever", read_retriever);
   set(config.loop, block, "answer", read_loop);
   set(config.server, block, "server", read_server);
+  set(config.compare, block, "compare", read_limits);
   io::SharedBlocks shared(true);
   Settings& settings = config.settings;
   if (const auto field = block.find("pack")) settings.pack = shared.pack(*field);

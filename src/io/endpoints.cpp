@@ -21,6 +21,11 @@ std::size_t read_positive(const Field& field) {
   return field.count();
 }
 
+std::size_t at_most(const Field& field, std::size_t most) {
+  if (field.count() > most) field.fail(fmt::format("it should be at most {}", most));
+  return field.count();
+}
+
 std::chrono::milliseconds read_milliseconds(const Field& field) {
   return std::chrono::milliseconds(read_positive(field));
 }

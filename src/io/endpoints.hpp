@@ -15,6 +15,7 @@ std::filesystem::path read_path(const Field& field);
 /// A path if there is one of that name, and else the text as it is: a URL or a model's id.
 std::string read_location(const Field& field);
 std::size_t read_positive(const Field& field);
+std::size_t at_most(const Field& field, std::size_t most);
 std::chrono::milliseconds read_milliseconds(const Field& field);
 /// The value of the environment variable that the field names.
 std::string read_secret(const Field& field);

@@ -86,6 +86,12 @@ class Block {
   Field field_;
 };
 
+/// Leaves the default where the key is absent.
+template <class Value, class Read>
+void set(Value& value, const Block& block, std::string_view key, Read read) {
+  if (const auto field = block.find(key)) value = std::invoke(read, *field);
+}
+
 /// Refuses a map that gives a key twice: one of the two would be lost.
 void require_distinct_keys(const Field& map);
 

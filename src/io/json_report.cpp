@@ -61,8 +61,17 @@ Json findings_of(const CaseResult& result, const CodePointIndex& answer) {
 
 /// What pairs this result with another run's, and what may differ between them.
 void add_conditions(Json& line, const CaseResult& result, const Case& subject) {
+  line["id_source"] = subject.id_is_position ? "position" : "given";
+  if (result.bundle_hash.empty() && subject.contexts.empty()) return;
   line["question_hash"] = "sha256:" + sha256_hex(subject.question);
-  line["bundle_hash"] = result.bundle_hash;
+  line["bundle_hash"] = result.bundle_hash.empty() ? bundle_hash(with_ids(subject.contexts)) : result.bundle_hash;
+  if (result.bundle_hash.empty()) return;
+  line["access_hash"] = result.access_hash;
+  set_if_given(line, "pack_hash", result.pack_hash);
+  line["judge"] = {{"name", result.judge.name},
+                   {"revision", result.judge.revision},
+                   {"configuration_hash", sha256_hex(result.judge.configuration).substr(0, 16)}};
+  if (subject.human_verdict) line["human_sampled"] = true;
   set_if_given(line, "pack_revision", result.pack_revision);
   Json& task = line["task"] = {{"class", name_of(result.policy.task_class)},
                                {"inferred", result.class_was_inferred},
@@ -93,7 +102,7 @@ std::string write(const CaseResult& result, const Case& subject, View view) {
   }
   if (result.expected) line["expect"] = name_of(*result.expected);
   if (view == View::operator_view) {
-    if (!result.bundle_hash.empty()) add_conditions(line, result, subject);
+    if (!result.id.empty() || !result.bundle_hash.empty()) add_conditions(line, result, subject);
     set_if_given(line, "receipt_id", result.receipt_id);
   }
   std::string text = line.dump(-1, ' ', false, Json::error_handler_t::replace);

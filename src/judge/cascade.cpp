@@ -79,7 +79,9 @@ class Cascade final : public Judge {
       // A folder's path says nothing of the model, and is not ours to record.
       identity_.name = std::filesystem::is_directory(options_.model) ? "local folder" : options_.model;
       identity_.revision += " " + LocalModel::revision(options_);
-      identity_.configuration = fmt::format("{} {}", name_of(options_.profile), options_.exact ? "exact" : "fast");
+      identity_.configuration = fmt::format(
+          "{} {}", options_.threshold ? fmt::format("{}", *options_.threshold) : std::string(name_of(options_.profile)),
+          options_.exact ? "exact" : "fast");
       identity_.family = "deberta";
     });
     return identity_;
@@ -97,6 +99,8 @@ class Cascade final : public Judge {
       rest = rest.subspan(batch.size());
       std::vector<Examination> examinations;
       for (const Statement& statement : batch) {
+        if (inquiry.deadline.passed())
+          return Error{ErrorCode::deadline, "the deadline passed before every claim was judged"};
         examinations.push_back(examine(reading, {statement, question}, conditions, budget));
       }
       if (const auto status = settle_by_model(reading, examinations, testimony.claim_count, inquiry.deadline);
@@ -215,7 +219,7 @@ class Cascade final : public Judge {
                         .risk = risk,
                         .evidence = places_of(reading, examination.selection),
                         .reason = "follows from the evidence"};
-    if (risk < adapter.thresholds().support[options_.profile]) return judgement;
+    if (risk < options_.threshold.value_or(adapter.thresholds().support[options_.profile])) return judgement;
     const bool contradicts = look.score.contradicts && examination.selection.relevance >= least_relevance_to_contradict;
     judgement.verdict = contradicts ? Verdict::contradicted : Verdict::unsupported;
     judgement.fault = fault_span(examination.query, look.probe, look.score);

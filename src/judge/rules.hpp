@@ -8,10 +8,6 @@
 
 namespace evigate::judge {
 
-/// The risks that rules report: high or low enough to lie beyond every profile's threshold.
-inline constexpr double proven_wrong_risk = 0.99;
-inline constexpr double proven_right_risk = 0.005;
-
 /// The unit at which a whole sentence starts that the statement repeats.
 std::optional<std::size_t> repeated_sentence(const Reading& reading, const Query& query);
 

@@ -8,6 +8,14 @@
 #include "system/failure.hpp"
 
 namespace evigate::model {
+namespace {
+
+void require_time(Deadline deadline) {
+  if (deadline.passed())
+    throw Failure({ErrorCode::deadline, "the deadline passed before the model had read everything"});
+}
+
+}  // namespace
 
 std::span<const float> output_of(ov::InferRequest& request, std::size_t output) {
   ov::Tensor tensor = request.get_output_tensor(output);
@@ -26,12 +34,13 @@ struct Streams::Lease {
   Lease& operator=(Lease&&) = delete;
   ~Lease() {
     try {
+      request.cancel();
       request.wait();
     } catch (...) {  // NOLINT(bugprone-empty-catch): the call is already ending with its first failure
     }
     const std::scoped_lock lock(streams.mutex_);
     streams.idle_.push_back(std::move(request));
-    streams.returned_.notify_one();
+    streams.returned_.notify_all();
   }
   Streams& streams;
   ov::InferRequest request;
@@ -52,10 +61,7 @@ std::optional<ov::InferRequest> Streams::take(bool may_wait, Deadline deadline) 
   std::unique_lock lock(mutex_);
   while (may_wait && idle_.empty() && !deadline.passed())
     returned_.wait_for(lock, deadline.left(std::chrono::hours(1)));
-  if (deadline.passed()) {
-    returned_.notify_one();
-    throw Failure({ErrorCode::deadline, "the deadline passed before the model had read everything"});
-  }
+  require_time(deadline);
   if (idle_.empty()) return std::nullopt;
   ov::InferRequest request = std::move(idle_.back());
   idle_.pop_back();
@@ -66,7 +72,9 @@ void Streams::run(std::size_t count, const Step& fill, const Step& read, Deadlin
   std::deque<Lease> running;
   std::size_t finished = 0;
   const auto collect = [&] {
-    running.front().request.wait();
+    while (
+        !running.front().request.wait_for(std::max(deadline.left(std::chrono::hours(1)), std::chrono::milliseconds(1))))
+      require_time(deadline);
     read(finished++, running.front().request);
     running.pop_front();
   };

@@ -167,6 +167,11 @@ class Server::Running {
     get("/metrics",
         [this] { return Reply{200, metrics_.text(checks_.held()), "text/plain; version=0.0.4; charset=utf-8"}; });
     get("/openapi.json", [] { return Reply{.body = std::string(embedded::openapi())}; });
+    for (const auto& [name, schema] : {std::pair{"case", embedded::case_schema()},
+                                       {"config", embedded::config_schema()},
+                                       {"result", embedded::result_schema()}}) {
+      get(fmt::format("/schemas/{}.json", name), [text = schema] { return Reply{.body = std::string(text)}; });
+    }
     get("/", [this] { return indexes_.list(); });
     post("/v1/check", [this](std::string_view body) { return check(body); });
     for (const auto& [route, method] :

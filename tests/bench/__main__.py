@@ -14,6 +14,7 @@ import cedarpy
 
 import accuracy
 import corpus
+import interfaces
 import multihop
 import receipts
 import speed
@@ -40,7 +41,8 @@ def report_authorization() -> None:
 def answers_to_time(data: Path | None, count: int) -> list[dict]:
     if data:
         rows = [json.loads(line) for line in (data / "labelled/ragtruth.jsonl").read_text().splitlines()]
-        return random.Random(1).sample(rows, min(count, len(rows)))
+        chosen = random.Random(1).sample(rows, min(count, len(rows)))
+        return [{field: row[field] for field in ("question", "contexts", "answer")} for row in chosen]
     # Paragraphs of the licence, each summed up by sentences of its own with a word left out.
     sentences = " ".join((ROOT / "LICENSE").read_text().split()).split(". ")
     starts = random.Random(1).choices(range(len(sentences) - 12), k=count)
@@ -62,11 +64,24 @@ def main() -> None:
         "what",
         nargs="?",
         default="all",
-        choices=["all", "accuracy", "speed", "gates", "corpus", "trigger", "receipts", "vectors"],
+        choices=[
+            "all",
+            "accuracy",
+            "speed",
+            "gates",
+            "corpus",
+            "trigger",
+            "receipts",
+            "vectors",
+            "interfaces",
+            "scaling",
+            "soak",
+        ],
     )
     parser.add_argument("--data", type=Path, help="a folder with labelled/, and perhaps abstention/ and conflict/")
     parser.add_argument("--answers", type=int, default=100, help="how many answers to time (100)")
     parser.add_argument("--receipts", type=int, default=1_000_000, help="how long a log to grow (1,000,000)")
+    parser.add_argument("--minutes", type=float, default=10, help="of the soak, which `all` leaves out (10)")
     accuracy.add_options(parser)
     arguments = parser.parse_args()
     if arguments.what in ("all", "accuracy") and arguments.data:
@@ -84,6 +99,13 @@ def main() -> None:
         corpus.report()
     if arguments.what in ("all", "receipts"):
         receipts.report(arguments.receipts)
+    if arguments.what in ("all", "interfaces"):
+        interfaces.report_latency(answers_to_time(arguments.data, arguments.answers))
+        interfaces.report_deadline(answers_to_time(arguments.data, arguments.answers))
+    if arguments.what in ("all", "scaling"):
+        interfaces.report_scaling()
+    if arguments.what == "soak":
+        interfaces.soak(answers_to_time(arguments.data, arguments.answers), arguments.minutes)
     for what, report in {"trigger": multihop.report, "vectors": vectors.report}.items():
         if arguments.what == what and not arguments.data:
             parser.error(f"{what} needs --data")

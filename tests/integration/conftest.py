@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+
 from local_model import local_model
 
 

@@ -30,7 +30,7 @@ std::filesystem::path model_file(const std::string& model, std::string_view name
 
 template <class Answer>
 void answer_lines(Answer answer) {
-  for (std::string line; std::getline(std::cin, line);) std::cout << Json(answer(line)).dump() << '\n';
+  for (std::string line; std::getline(std::cin, line);) std::cout << Json(answer(line)).dump() << '\n' << std::flush;
 }
 
 double seconds_since(std::chrono::steady_clock::time_point start) {
@@ -177,6 +177,11 @@ int main(int argc, char** argv) try {
     evigate::answer_lines(evigate::apply_vector);
   } else if (job == "receipts") {
     evigate::answer_lines(evigate::time_receipts);
+  } else if (job == "check") {
+    const evigate::Pipeline pipeline = must(evigate::make_pipeline());
+    evigate::answer_lines([&](const std::string& line) {
+      return name_of(pipeline.check(evigate::read_json_case(line).subject).outcome);
+    });
   } else if (job == "count") {
     evigate::time_counts(arguments.at(2));
   } else if (job == "authorize") {

@@ -95,7 +95,8 @@ struct Case {
   GenerationConditions generation{};
   std::optional<bool> human_verdict{};               ///< Whether a person found it faithful. No gate reads it.
   std::vector<TriggerDecision> trigger_decisions{};  ///< Made while generating. They go into the receipt.
-  std::string extra{};                               ///< Unknown top-level fields, as a JSON object. No gate reads it.
+  bool id_is_position = false;
+  std::string extra{};  ///< Unknown top-level fields, as a JSON object. No gate reads it.
 };
 
 /// The bundle with every passage named: one with no id takes its one-based position.

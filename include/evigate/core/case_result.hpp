@@ -33,6 +33,7 @@ struct CaseResult {
   std::string pack_revision{};
   std::string pack_hash{};
   std::string bundle_hash{};
+  std::string access_hash{};  ///< Of the principal's scope, and of which passages it was denied.
   std::string receipt_id{};
   Identity judge{};
 

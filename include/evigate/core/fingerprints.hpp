@@ -33,6 +33,16 @@ inline std::string principal_scope(const Case& subject) {
   return scope.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
+/// Plain, like the question's hash in a result, so that runs on different machines can be compared.
+inline std::string access_hash(const Case& subject, const std::vector<bool>& withheld) {
+  Digest digest;
+  digest.add_field(principal_scope(subject));
+  for (std::size_t i = 0; i < withheld.size(); ++i) {
+    if (withheld[i]) digest.add(big_endian(i));
+  }
+  return "sha256:" + digest.hex();
+}
+
 /// A digest of all that the gates read and that a receipt has no field of its own for.
 inline std::string other_inputs(const Case& subject, const Obligations* obligations) {
   using Json = nlohmann::json;

@@ -11,6 +11,7 @@ struct Identity {
   std::string configuration{};   ///< Recorded only as a hash.
   std::string family{};          ///< For a model: its lineage, to compare with the generator's.
   bool is_deterministic = true;  ///< If not, receipts record what it said, for replay.
+  bool is_remote = false;        ///< What it is shown leaves the process.
 };
 
 }  // namespace evigate

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <istream>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,7 +12,7 @@
 #include "evigate/core/case.hpp"
 #include "evigate/core/result.hpp"
 
-// Reads cases from JSON Lines, JSON and YAML, one at a time. Link `evigate::io`.
+// Reads cases from JSON Lines, JSON, YAML and CSV, one at a time. Link `evigate::io`.
 namespace evigate {
 
 /// One row of a file. If it has an error, only its case's `id` and `expect` mean anything.
@@ -30,7 +31,12 @@ inline Error located(Error error, const std::string& place) {
 struct ReadOptions {
   bool follow_paths = true;      ///< Whether a block may be a path. Switch it off for untrusted cases.
   bool needs_answer = true;      ///< Without it, `contexts` and `answer` may be absent.
+  bool needs_contexts = false;   ///< Even without an answer.
   std::filesystem::path skip{};  ///< A file that a walk leaves out, such as the run's own output.
+  /// From one of our fields to where rows hold it, such as `docs[].text`. Other tools' names need none.
+  std::map<std::string, std::string> map{};
+  /// Told, once for each file, which fields were read under other names.
+  std::function<void(const std::string&)> on_renaming{};
 };
 
 /// Rows with no `id` are numbered across all that one reader reads. Not for many threads at once.
@@ -39,7 +45,7 @@ class CaseReader {
   using Sink = std::function<void(CaseRow)>;
   explicit CaseReader(ReadOptions options = {});
 
-  /// A file, or a folder's .jsonl, .ndjson, .json, .yaml and .yml files in order of name. A
+  /// A file, or a folder's .jsonl, .ndjson, .json, .yaml, .yml, .csv and .tsv files in order of name. A
   /// fault, in one row or in a whole file, arrives as a row with an error.
   void read(const std::filesystem::path& path, const Sink& sink);
 
@@ -53,6 +59,9 @@ class CaseReader {
 
 /// Exactly one case, from JSON text.
 CaseRow read_json_case(std::string_view json, const ReadOptions& options = {});
+
+/// Whether a label such as "faithful" or "No" says that the answer is faithful.
+std::optional<bool> read_human_verdict(std::string_view label);
 
 /// A date or time, as a case may spell it. `place` goes into the message.
 Result<Instant> read_time(const std::string& text, const std::string& place);

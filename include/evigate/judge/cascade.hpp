@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "evigate/http/endpoint.hpp"
+#include "evigate/judge/llm.hpp"
 #include "evigate/model/hub.hpp"
 #include "evigate/ports/judge.hpp"
 
@@ -36,6 +38,16 @@ struct JudgeOptions {
   bool exact = false;       ///< 32-bit floats throughout, in place of 8-bit weights.
   std::size_t threads = 0;  ///< 0: every core.
   HubOptions hub = HubOptions::from_environment();
+  std::optional<double> threshold{};  ///< On `risk`, in place of the profile's.
+  /// With a URL, `make_pipeline` gives a language model what `model` leaves unverified or doubtful.
+  Endpoint llm{};
+  LlmJudgeOptions llm_options{};
+
+  /// Rules, and then this language model for every other claim.
+  void use(Endpoint endpoint) {
+    model = rules_only;
+    llm = std::move(endpoint);
+  }
 };
 
 /// Rules first, then a local model. The model is fetched and loaded when a claim first needs it;

@@ -38,6 +38,10 @@ struct Testimony {
   bool is_excerpt = false;        ///< The text stands in for its source, so it must keep quantities too.
 };
 
+/// The risks that rules report: high or low enough to lie beyond every profile's threshold.
+inline constexpr double proven_wrong_risk = 0.99;
+inline constexpr double proven_right_risk = 0.005;
+
 struct Judgement {
   Verdict verdict = Verdict::unverified;  ///< supported, contradicted, unsupported or unverified.
   std::optional<double> risk{};

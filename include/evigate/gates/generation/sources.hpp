@@ -130,7 +130,7 @@ inline Result<bool> ignores_the_bundle(const Hearing& hearing) {
 inline Status allow_general_knowledge(Hearing& hearing) {
   const AuthorityPolicy& policy = hearing.in.policy;
   const auto role = general_knowledge_class(policy);
-  if (!role || hearing.in.class_was_inferred) return Done{};
+  if (!role || hearing.in.class_was_inferred || hearing.anything_withheld()) return Done{};
   const auto ignored = ignores_the_bundle(hearing);
   if (!ignored) return ignored.error();
   for (Heard& heard : hearing.heard) {

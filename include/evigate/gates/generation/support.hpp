@@ -51,11 +51,13 @@ class EchoCheck {
 inline void admit_claims(Hearing& hearing) {
   const GenerationInput& in = hearing.in;
   const EchoCheck echo(in);
+  // Any claim may put a withheld passage in other words.
+  const bool may_leak = hearing.anything_withheld() && hearing.judge.identity().is_remote;
   for (std::size_t index = 0; index < in.claims.size(); ++index) {
     const Claim& claim = in.claims[index];
     ClaimResult& result = hearing.report.claims.emplace_back(ClaimResult{.span = claim.text.source_span()});
     Heard heard{.claim = index};
-    bool is_tainted = echo.echoes(claim.text.str()) || echo.echoes(claim.lead);
+    bool is_tainted = may_leak || echo.echoes(claim.text.str()) || echo.echoes(claim.lead);
     std::vector<std::size_t> cited;
     for (const Citation& citation : claim.citations)
       cited.insert(cited.end(), citation.passages.begin(), citation.passages.end());
