@@ -12,14 +12,15 @@ evigate_embed(evigate_text lexicon_en text/lexicon/en.txt)
 evigate_embed(evigate_text lexicon_ko text/lexicon/ko.txt)
 
 evigate_component(model
-  SOURCES model/deberta_config.cpp model/deberta_graph.cpp model/encoder.cpp model/hub.cpp
+  SOURCES model/attention.cpp model/deberta_config.cpp model/deberta_graph.cpp model/encoder.cpp model/hub.cpp
           model/safetensors.cpp model/tokenizer.cpp model/weights.cpp model/layers.cpp model/streams.cpp
           model/tagger.cpp model/word_pieces.cpp
   PRIVATE evigate::text ICU::uc evigate::http evigate::system $<BUILD_INTERFACE:openvino::runtime> $<INSTALL_INTERFACE:evigate::openvino>
-          PkgConfig::re2 PkgConfig::sentencepiece
+          PkgConfig::highway PkgConfig::re2 PkgConfig::sentencepiece
           simdjson::simdjson)
 # Their loops run over every weight at start-up, and GCC vectorises them only at -O3.
 set_source_files_properties(model/safetensors.cpp model/weights.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=off")
+set_source_files_properties(model/attention.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 evigate_component(judge
   SOURCES judge/adapter.cpp judge/cascade.cpp judge/conditions.cpp judge/evidence.cpp

@@ -130,17 +130,13 @@ class Cascade final : public Judge {
     std::vector<Comparison> comparisons = plan_comparisons(reading, question);
     std::vector<Conflict> conflicts;
     if (comparisons.empty()) return {conflicts};
-    const auto& loaded = model();
-    if (!loaded) return loaded.error();
-    const Adapter& adapter = (*loaded)->adapter();
-    if (!adapter.is_fitted()) return {std::nullopt};
     std::vector<Look> looks;
     looks.reserve(comparisons.size());
     for (Comparison& comparison : comparisons) looks.push_back({&comparison.examination});
-    if (const auto status = take_looks(**loaded, reading, pointers_to(looks), Head::conflict, 1, inquiry.deadline);
-        !status) {
-      return status.error();
-    }
+    const auto fitted = ask_fitted_head(Head::conflict, reading, looks, inquiry.deadline);
+    if (!fitted) return fitted.error();
+    if (*fitted == nullptr) return {std::nullopt};
+    const Adapter& adapter = **fitted;
     for (std::size_t i = 0; i < looks.size(); ++i) {
       const double likelihood = adapter.risk(Head::conflict, looks[i].score.logit, 1);
       const Evidence first = comparisons[i].first;
@@ -158,16 +154,12 @@ class Cascade final : public Judge {
     auto examination = examine_question(reading, question);
     if (!examination) return {Answerability{.answerable = false, .certain = true}};
     if (options_.model == rules_only) return {std::nullopt};
-    const auto& loaded = model();
-    if (!loaded) return loaded.error();
-    const Adapter& adapter = (*loaded)->adapter();
-    if (!adapter.is_fitted()) return {std::nullopt};
-    Look look{&*examination};
-    if (const auto status = take_looks(**loaded, reading, std::array{&look}, Head::answerability, 1, inquiry.deadline);
-        !status) {
-      return status.error();
-    }
-    const double unanswerable = adapter.risk(Head::answerability, look.score.logit, 1);
+    std::vector<Look> looks = {{&*examination}};
+    const auto fitted = ask_fitted_head(Head::answerability, reading, looks, inquiry.deadline);
+    if (!fitted) return fitted.error();
+    if (*fitted == nullptr) return {std::nullopt};
+    const Adapter& adapter = **fitted;
+    const double unanswerable = adapter.risk(Head::answerability, looks[0].score.logit, 1);
     const Thresholds& thresholds = adapter.thresholds();
     return {Answerability{
         .answerable = unanswerable < thresholds.unanswerable,
@@ -180,6 +172,17 @@ class Cascade final : public Judge {
   const Result<std::shared_ptr<const LocalModel>>& model() const {
     std::call_once(loading_, [&] { model_ = LocalModel::load(options_); });
     return model_;
+  }
+
+  /// Takes the looks, and gives the adapter. Null if the model has none, and so lacks this head.
+  Result<const Adapter*> ask_fitted_head(Head head, const Reading& reading, std::vector<Look>& looks,
+                                         Deadline deadline) const {
+    const auto& loaded = model();
+    if (!loaded) return loaded.error();
+    if (!(*loaded)->adapter().is_fitted()) return {nullptr};
+    if (const auto status = take_looks(**loaded, reading, pointers_to(looks), head, 1, deadline); !status)
+      return status.error();
+    return &(*loaded)->adapter();
   }
 
   Status settle_by_model(const Reading& reading, std::vector<Examination>& examinations, std::size_t claim_count,

@@ -11,6 +11,7 @@
 #include <string>
 
 #include "evigate/core/names.hpp"
+#include "model/attention.hpp"
 
 namespace evigate::model {
 namespace {
@@ -74,7 +75,8 @@ Result<DebertaConfig> DebertaConfig::load(const std::filesystem::path& file) try
                        .max_distance = size(json.value("max_relative_positions", -1) < 1 ? "max_position_embeddings"
                                                                                          : "max_relative_positions"),
                        .epsilon = json.value("layer_norm_eps", 1e-7F)};
-  if (config.width % config.heads != 0 || config.buckets < 4 || config.max_distance <= (config.buckets / 2) + 1) {
+  if (config.width % (config.heads * column_multiple) != 0 || config.buckets < 4 ||
+      config.max_distance <= (config.buckets / 2) + 1) {
     throw std::runtime_error("its sizes do not fit together");
   }
   read_labels(json.at("id2label"), config);

@@ -4,21 +4,19 @@
 #include <cstdint>
 #include <memory>
 #include <openvino/core/model.hpp>
-#include <openvino/runtime/core.hpp>
 
 #include "model/deberta_config.hpp"
 #include "model/weights.hpp"
 
 namespace evigate::model {
 
-/// The graph's inputs, for one sequence of n tokens.
+/// The graph's inputs, for sequences laid end to end and padded to n tokens.
 enum GraphInput : std::uint8_t {
   embeddings_input,  ///< [n, width] rows of the word table.
   marks_input,       ///< [n]
-  rows_input,        ///< The tokens whose final states are wanted; the first token first.
-  key_rows_input,    ///< [2n] position rows for distances n-1 down to -n.
-  query_rows_input,  ///< [2n] position rows for distances 1-n up to n.
-  padding_input,     ///< [1, 1, n] added to attention scores: 0 for a token, very low for padding.
+  rows_input,        ///< The tokens whose final states are wanted.
+  lengths_input,     ///< Of each sequence.
+  firsts_input,      ///< Where each sequence's first token stands among the wanted ones.
 };
 enum GraphOutput : std::uint8_t { logits_output, states_output };
 
@@ -28,7 +26,7 @@ struct MarkVectors {
   std::size_t layer = 0;
 };
 
-std::shared_ptr<ov::Model> build_deberta(ov::Core& core, const DebertaConfig& config, const Weights& weights,
-                                         MarkVectors marks, bool quantised);
+std::shared_ptr<ov::Model> build_deberta(const DebertaConfig& config, const Weights& weights, MarkVectors marks,
+                                         bool quantised);
 
 }  // namespace evigate::model

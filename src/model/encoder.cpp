@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "evigate/core/threads.hpp"
 #include "model/deberta_graph.hpp"
 #include "model/streams.hpp"
 #include "system/failure.hpp"
@@ -12,10 +13,42 @@
 
 namespace evigate::model {
 
+namespace {
+
+using Group = std::span<const Sequence* const>;
+
+std::size_t tokens_of(const Sequence* sequence) { return sequence->ids.size(); }
+std::size_t states_of(const Sequence* sequence) { return 1 + sequence->ids.size() - sequence->read_from; }
+
+std::size_t total(Group sequences, std::size_t (*size_of)(const Sequence*)) {
+  return std::transform_reduce(sequences.begin(), sequences.end(), std::size_t{0}, std::plus{}, size_of);
+}
+
+/// Short sequences share a pass, and so one reading of the weights. Every core gets about as much.
+std::vector<Group> group(Group sequences, std::size_t cores) {
+  const std::size_t tokens = total(sequences, tokens_of);
+  const std::size_t share = tokens / (cores * (1 + (tokens / (cores * window_tokens))));
+  std::vector<Group> groups;
+  while (!sequences.empty()) {
+    std::size_t count = 1;
+    for (std::size_t taken = tokens_of(sequences[0]); count < sequences.size();
+         taken += tokens_of(sequences[count++])) {
+      const std::size_t next = tokens_of(sequences[count]);
+      if (taken + (next / 2) > share || taken + next > window_tokens) break;
+    }
+    groups.push_back(sequences.first(count));
+    sequences = sequences.subspan(count);
+  }
+  return groups;
+}
+
+}  // namespace
+
 class Encoder::Runtime {
  public:
   Runtime(const DebertaConfig& config, const std::filesystem::path& path, const EncoderOptions& options)
-      : config_(config),
+      : cores_(thread_count(options.threads)),
+        config_(config),
         file_(path),
         stored_(file_.bytes()),
         weights_(stored_, options.adapter, "deberta."),
@@ -23,10 +56,11 @@ class Encoder::Runtime {
         streams_(core_, build(options), options.threads, options.exact) {}
 
   std::vector<Encoding> run(std::span<const Sequence* const> sequences, Deadline deadline) {
-    std::vector<Encoding> encodings(sequences.size());
+    const std::vector<Group> groups = group(sequences, cores_);
+    std::vector<Encoding> encodings;
     streams_.run(
-        sequences.size(), [&](std::size_t i, ov::InferRequest& request) { fill(request, *sequences[i]); },
-        [&](std::size_t i, ov::InferRequest& request) { encodings[i] = read(request); }, deadline);
+        groups.size(), [&](std::size_t i, ov::InferRequest& request) { fill(request, groups[i]); },
+        [&](std::size_t i, ov::InferRequest& request) { read(request, groups[i], encodings); }, deadline);
     return encodings;
   }
 
@@ -34,45 +68,47 @@ class Encoder::Runtime {
   std::shared_ptr<ov::Model> build(const EncoderOptions& options) {
     MarkVectors marks{.layer = options.first_adapted_layer};
     if (options.adapter != nullptr) marks.table = &options.adapter->get("marks", {0, config_.width});
-    auto graph = build_deberta(core_, config_, weights_, marks, !options.exact);
+    auto graph = build_deberta(config_, weights_, marks, !options.exact);
     file_.release_pages();
     return graph;
   }
 
-  void fill(ov::InferRequest& request, const Sequence& sequence) const {
-    const std::size_t tokens = sequence.ids.size();
-    const std::size_t n = padded(tokens);
+  void fill(ov::InferRequest& request, Group sequences) const {
+    const std::size_t n = padded(total(sequences, tokens_of));
     const std::size_t width = config_.width;
-    // The word table is most of the file, so it stays mapped and out of the graph.
     const auto embeddings = shaped_input<float>(request, embeddings_input, {n, width});
-    for (std::size_t i = 0; i < tokens; ++i) {
-      words_->read(static_cast<std::size_t>(sequence.ids[i]) * width, embeddings.subspan(i * width, width));
-    }
-    std::ranges::copy(sequence.marks, shaped_input<std::int32_t>(request, marks_input, {n}).begin());
-    std::ranges::fill(shaped_input<float>(request, padding_input, {1, 1, n}).subspan(tokens), -1e4F);
-    const std::size_t wanted = tokens - sequence.read_from;
-    const auto rows = shaped_input<std::int32_t>(request, rows_input, {padded(wanted)}).first(wanted);
-    std::iota(rows.begin(), rows.end(), static_cast<std::int32_t>(sequence.read_from) - 1);
-    rows[0] = 0;
-    const auto key_rows = shaped_input<std::int32_t>(request, key_rows_input, {2 * n});
-    const auto query_rows = shaped_input<std::int32_t>(request, query_rows_input, {2 * n});
-    for (std::size_t i = 0; i < 2 * n; ++i) {
-      const std::int64_t distance = static_cast<std::int64_t>(i + 1) - static_cast<std::int64_t>(n);
-      key_rows[i] = config_.position_row(-distance);
-      query_rows[i] = config_.position_row(distance);
+    const auto marks = shaped_input<std::int32_t>(request, marks_input, {n});
+    const auto rows = shaped_input<std::int32_t>(request, rows_input, {padded(total(sequences, states_of))});
+    const auto lengths = shaped_input<std::int32_t>(request, lengths_input, {sequences.size()});
+    const auto firsts = shaped_input<std::int32_t>(request, firsts_input, {padded(sequences.size())});
+    for (std::size_t i = 0, token = 0, row = 0; i < sequences.size(); ++i) {
+      const Sequence& sequence = *sequences[i];
+      lengths[i] = static_cast<std::int32_t>(sequence.ids.size());
+      firsts[i] = static_cast<std::int32_t>(row);
+      std::ranges::copy(sequence.marks, marks.subspan(token).begin());
+      for (std::size_t at = 0; at < sequence.ids.size(); ++at, ++token) {
+        // The word table is most of the file, so it stays mapped and out of the graph.
+        words_->read(static_cast<std::size_t>(sequence.ids[at]) * width, embeddings.subspan(token * width, width));
+        if (at == 0 || at >= sequence.read_from) rows[row++] = static_cast<std::int32_t>(token);
+      }
     }
   }
 
-  Encoding read(ov::InferRequest& request) const {
+  void read(ov::InferRequest& request, Group sequences, std::vector<Encoding>& encodings) const {
     constexpr float never = -30;
-    const auto logits = output_of(request, logits_output);
-    const auto states = output_of(request, states_output);
-    Encoding encoding{.states = {states.begin(), states.end()}};
-    std::ranges::transform(config_.labels, encoding.logits.begin(),
-                           [&](auto label) { return label ? logits[*label] : never; });
-    return encoding;
+    auto logits = output_of(request, logits_output);
+    auto states = output_of(request, states_output);
+    for (const Sequence* sequence : sequences) {
+      const auto own = states.first(states_of(sequence) * config_.width);
+      Encoding& encoding = encodings.emplace_back(Encoding{.states = {own.begin(), own.end()}});
+      std::ranges::transform(config_.labels, encoding.logits.begin(),
+                             [&](auto label) { return label ? logits[*label] : never; });
+      states = states.subspan(own.size());
+      logits = logits.subspan(config_.label_count);
+    }
   }
 
+  std::size_t cores_;
   DebertaConfig config_;
   system::MappedFile file_;
   Safetensors stored_;

@@ -17,7 +17,7 @@ namespace evigate::model {
 
 struct Encoding {
   std::array<float, 3> logits{};  ///< Entailment, neutral, contradiction.
-  std::vector<float> states;      ///< One row for the first token, one for each token read, then padding.
+  std::vector<float> states;      ///< One row for the first token, and one for each token read.
 };
 
 struct EncoderOptions {
@@ -27,7 +27,7 @@ struct EncoderOptions {
   std::size_t first_adapted_layer = 0;
 };
 
-/// Runs DeBERTa on OpenVINO. Each sequence runs alone on one core, so its result depends on
+/// Runs DeBERTa on OpenVINO. A pass runs on one core, and rounds each token apart, so a result depends on
 /// neither its neighbours nor the number of threads.
 class Encoder {
  public:

@@ -39,8 +39,8 @@ Value Layers::norm(const Value& x, const std::string& name) const {
   return add(multiply(standard, vector(".weight")), vector(".bias"));
 }
 
-Value Layers::linear(const Value& x, const LinearPart& part, std::size_t inputs, bool quantised) const {
-  const Matrix matrix = weights_.matrix({part}, inputs, quantised);
+Value Layers::linear(const Value& x, const std::vector<LinearPart>& parts, std::size_t inputs, bool quantised) const {
+  const Matrix matrix = weights_.matrix(parts, inputs, quantised);
   Value weight = make<op::v0::Constant>(matrix.values);
   if (quantised) {  // The CPU plug-in knows this pattern, and multiplies in integers.
     const Value zero = op::v0::Constant::create(ov::element::u8, {}, {128});
@@ -48,7 +48,7 @@ Value Layers::linear(const Value& x, const LinearPart& part, std::size_t inputs,
                                     make<op::v0::Convert>(zero, ov::element::f32));
     weight = multiply(weight, make<op::v0::Constant>(matrix.scales));
   }
-  return add(times_transposed(x, weight), floats({1, part.outputs}, weights_.bias({part})));
+  return add(times_transposed(x, weight), floats({1, matrix.values.get_shape()[0]}, weights_.bias(parts)));
 }
 
 Value Layers::split_heads(const Value& x) const {
@@ -58,7 +58,7 @@ Value Layers::split_heads(const Value& x) const {
 }
 
 Value Layers::project(const Value& x, const std::string& name, float factor) const {
-  return split_heads(linear(x, {name, shape_.width, factor}, shape_.width, quantised_));
+  return split_heads(linear(x, {{name, shape_.width, factor}}));
 }
 
 Value Layers::mix(const Value& scores, const Value& values) const {
@@ -67,11 +67,10 @@ Value Layers::mix(const Value& scores, const Value& values) const {
 }
 
 Value Layers::feed_forward(const Value& input, const Value& attended, const std::string& prefix) const {
-  const Value x =
-      norm(add(input, linear(attended, {prefix + "attention.output.dense", shape_.width}, shape_.width, quantised_)),
-           prefix + "attention.output.LayerNorm");
-  const Value wide = gelu(linear(x, {prefix + "intermediate.dense", shape_.inner_width}, shape_.width, quantised_));
-  return norm(add(x, linear(wide, {prefix + "output.dense", shape_.width}, shape_.inner_width, quantised_)),
+  const Value x = norm(add(input, linear(attended, {{prefix + "attention.output.dense", shape_.width}})),
+                       prefix + "attention.output.LayerNorm");
+  const Value wide = gelu(linear(x, {{prefix + "intermediate.dense", shape_.inner_width}}));
+  return norm(add(x, linear(wide, {{prefix + "output.dense", shape_.width}}, shape_.inner_width, quantised_)),
               prefix + "output.LayerNorm");
 }
 

@@ -45,7 +45,11 @@ class Layers {
   [[nodiscard]] Value norm(const Value& x, const std::string& name) const;
   /// In 32-bit floats, however the rest is stored.
   [[nodiscard]] Value exact_linear(const Value& x, const LinearPart& part) const {
-    return linear(x, part, shape_.width, false);
+    return linear(x, {part}, shape_.width, false);
+  }
+  /// The parts' outputs, side by side.
+  [[nodiscard]] Value linear(const Value& x, const std::vector<LinearPart>& parts) const {
+    return linear(x, parts, shape_.width, quantised_);
   }
   [[nodiscard]] Value split_heads(const Value& x) const;
   /// A query, key or value, as [heads, n, head width].
@@ -56,7 +60,8 @@ class Layers {
   [[nodiscard]] Value feed_forward(const Value& input, const Value& attended, const std::string& prefix) const;
 
  private:
-  [[nodiscard]] Value linear(const Value& x, const LinearPart& part, std::size_t inputs, bool quantised) const;
+  [[nodiscard]] Value linear(const Value& x, const std::vector<LinearPart>& parts, std::size_t inputs,
+                             bool quantised) const;
 
   LayerShape shape_;
   const Weights& weights_;

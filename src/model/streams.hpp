@@ -30,15 +30,15 @@ std::span<Number> shaped_input(ov::InferRequest& request, std::size_t input, con
 /// Throws if any of it is not a number.
 std::span<const float> output_of(ov::InferRequest& request, std::size_t output);
 
-/// A compiled graph with one stream for each core. Each sequence runs alone on one core, so its
-/// result depends on neither its neighbours nor the number of threads. Safe from many threads.
+/// A compiled graph with one stream for each core. Each pass runs on one core, so its
+/// result does not depend on the number of threads. Safe from many threads.
 class Streams {
  public:
   using Step = std::function<void(std::size_t, ov::InferRequest&)>;
 
   Streams(ov::Core& core, const std::shared_ptr<ov::Model>& graph, std::size_t threads, bool exact);
 
-  /// Runs `count` sequences. `fill` sets each one's inputs, and `read` takes their outputs in order.
+  /// Runs `count` passes. `fill` sets each one's inputs, and `read` takes their outputs in order.
   /// Past the deadline none is started, and it throws a Failure.
   void run(std::size_t count, const Step& fill, const Step& read, Deadline deadline);
 

@@ -113,4 +113,5 @@ def main() -> None:
             report(arguments.data)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -221,7 +221,7 @@ def blocks_of(schema, root, wrap):
     if schema.get("additionalProperties") is False:
         yield set(schema["properties"]), wrap
     for key, member in schema.get("properties", {}).items():
-        needed = dict.fromkeys(schema.get("required", []), "x")
+        needed = {name: schema["properties"][name].get("enum", ["x"])[0] for name in schema.get("required", [])}
         yield from blocks_of(member, root, lambda value, key=key, needed=needed: wrap(needed | {key: value}))
 
 

@@ -143,8 +143,8 @@ def test_a_long_bundle_is_read_whole_and_a_denied_one_goes_nowhere():
 def test_only_doubtful_claims_go_on_and_a_shared_family_is_warned_of(tmp_path):
     doubtful = {
         "question": "",
-        "contexts": ["The museum is open most days, and closes for holidays."],
-        "answer": "The museum is usually open on weekdays.",
+        "contexts": ["Sales rose in the spring and fell in the autumn."],
+        "answer": "Sales were mixed this year.",
     }
     cases = [case | {"generation": {"model_id": "Qwen/Qwen2.5-7B"}} for case in (NEEDS_MODEL, doubtful, MUSEUM, CABIN)]
     risks = [claim["risk"] for row in check(cases)[1] for claim in row["claims"]]

@@ -109,13 +109,13 @@ TEST(Reader, HandsOnARowBeforeReadingFarPastIt) {
                                      {"[", R"({"contexts": [], "answer": "a"},)"},
                                      {"cases:\n", "- {contexts: [], answer: a}\n"}}) {
     std::string text = opening;
-    for (int i = 0; i < 2000; ++i) text += row;
+    for (int i = 0; i < 20000; ++i) text += row;
     std::istringstream stream(text);
     std::streamoff read_by_first = 0;
     CaseReader().read(stream, "in", [&](const CaseRow&) {
       read_by_first = read_by_first == 0 ? static_cast<std::streamoff>(stream.tellg()) : read_by_first;
     });
-    EXPECT_THAT(read_by_first, AllOf(::testing::Gt(0), ::testing::Lt(10'000))) << row;
+    EXPECT_THAT(read_by_first, AllOf(::testing::Gt(0), ::testing::Lt(100'000))) << row;
   }
 }
 

@@ -15,7 +15,7 @@ namespace {
 TEST(Threads, EightShareOnePipelineWithItsModelsIndexAndLog) {
   const Scratch scratch;
   ::setenv("XDG_CONFIG_HOME", (scratch / "config").c_str(), 1);  // NOLINT(concurrency-mt-unsafe): no thread has started
-  must(build_index({.corpus = {EVIGATE_SOURCE_DIR "/docs"}, .out = scratch / "index", .threads = 2}));
+  must(build_index({.corpus = {EVIGATE_SOURCE_DIR "/LICENSE"}, .out = scratch / "index", .threads = 2}));
   const Pipeline pipeline =
       must(make_pipeline({.receipts = scratch / "receipts", .corpus = {{(scratch / "index").string()}}}));
   const std::vector<Case> cases = must(load_cases(EVIGATE_SOURCE_DIR "/examples/probes"));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <set>
 #include <string_view>
@@ -74,28 +75,62 @@ struct Side {
   Judgement support;
 };
 
+/// What single passages say of claims. The judge is asked about each pair once.
+class Readings {
+ public:
+  using Pair = std::pair<Heard*, std::size_t>;
+
+  Status ask(Hearing& hearing, const std::vector<Pair>& pairs) {
+    std::vector<Judgement*> open;
+    std::vector<Statement> statements;
+    for (const Pair& pair : pairs) {
+      const auto [entry, is_new] = known_.try_emplace(pair);
+      if (!is_new) continue;
+      open.push_back(&entry->second);
+      statements.push_back(hearing.claim_of(*pair.first).statement({pair.second}));
+    }
+    auto judgements = hearing.ask(hearing.inquiry(), std::move(statements));
+    if (!judgements) return judgements.error();
+    for (std::size_t i = 0; i < open.size(); ++i) *open[i] = std::move((*judgements)[i]);
+    return Done{};
+  }
+  [[nodiscard]] const Judgement& of(const Pair& pair) const { return known_.at(pair); }
+
+ private:
+  std::map<Pair, Judgement> known_;
+};
+
 inline Result<std::vector<std::vector<Side>>> find_sides(Hearing& hearing, const std::vector<Dispute>& disputes) {
-  std::vector<std::pair<std::size_t, Heard*>> asked;
-  std::vector<Statement> statements;
+  // Most often the passage that a claim does not rest on is silent about it, and the other need not be read.
+  std::vector<std::size_t> dispute_of;
+  std::vector<Readings::Pair> far;
+  std::vector<Readings::Pair> near;
   for (std::size_t d = 0; d < disputes.size(); ++d) {
+    const auto [a, b] = disputes[d].passages;
     for (Heard& heard : hearing.heard) {
-      const auto touches = [&](const Evidence& evidence) { return contains(disputes[d].passages, evidence.passage); };
-      if (std::ranges::none_of(heard.judgement.evidence, touches)) continue;
-      asked.emplace_back(d, &heard);
-      for (const std::size_t passage : disputes[d].passages)
-        statements.push_back(hearing.claim_of(heard).statement({passage}));
+      const std::vector<Evidence>& evidence = heard.judgement.evidence;
+      const auto source = std::ranges::find_first_of(evidence, disputes[d].passages, {}, &Evidence::passage);
+      if (source == evidence.end()) continue;
+      dispute_of.push_back(d);
+      near.emplace_back(&heard, source->passage);
+      far.emplace_back(&heard, source->passage == a ? b : a);
     }
   }
-  const auto judgements = hearing.ask(hearing.inquiry(), std::move(statements));
-  if (!judgements) return judgements.error();
+  Readings readings;
+  if (const auto status = readings.ask(hearing, far); !status) return status.error();
+  std::vector<std::size_t> open;
+  std::vector<Readings::Pair> needed;
+  for (std::size_t i = 0; i < far.size(); ++i) {
+    if (!contains(std::array{Verdict::supported, Verdict::contradicted}, readings.of(far[i]).verdict)) continue;
+    open.push_back(i);
+    needed.push_back(near[i]);
+  }
+  if (const auto status = readings.ask(hearing, needed); !status) return status.error();
   std::vector<std::vector<Side>> sides(disputes.size());
-  for (std::size_t i = 0; i < asked.size(); ++i) {
-    const auto [d, heard] = asked[i];
-    for (const std::size_t side : {0U, 1U}) {
-      const Judgement& own = (*judgements)[(2 * i) + side];
-      if (own.verdict == Verdict::supported && (*judgements)[(2 * i) + 1 - side].verdict == Verdict::contradicted) {
-        sides[d].push_back({heard, disputes[d].passages.at(side), disputes[d].passages.at(1 - side), own});
-      }
+  for (const std::size_t i : open) {
+    for (const auto& [own, other] : {std::pair{near[i], far[i]}, std::pair{far[i], near[i]}}) {
+      if (readings.of(own).verdict == Verdict::supported && readings.of(other).verdict == Verdict::contradicted)
+        sides[dispute_of[i]].push_back({own.first, own.second, other.second, readings.of(own)});
     }
   }
   return sides;
