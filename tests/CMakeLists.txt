@@ -47,3 +47,8 @@ else()
   target_compile_options(evigate_fuzz PRIVATE -O0)
 endif()
 add_test(NAME fuzz_inputs COMMAND evigate_fuzz -runs=0 ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/inputs)
+
+# Other projects build it in the tests. This gives it warnings and lint.
+add_library(core_only OBJECT EXCLUDE_FROM_ALL consumer/core_only.cpp)
+target_link_libraries(core_only PRIVATE evigate::core)
+evigate_build_inside(core_only)

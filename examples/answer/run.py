@@ -59,7 +59,9 @@ def main() -> None:
         ]
         print(evigate(*answer, "--question", questions[0]["question"]))
         print(
-            f"| {len(questions)} questions | exact match | F1 | retrievals | tokens | seconds | may ship |\n{'|---' * 7}|"
+            f"| {len(questions)} questions | exact match | F1 | retrievals | tokens | seconds | may ship |",
+            "|---" * 7 + "|",
+            sep="\n",
         )
         for mode in MODES:
             output = evigate(*answer, "questions.jsonl", "--mode", mode, "--format", "jsonl", "--threads", 1)

@@ -109,6 +109,7 @@ evigate_status evigate_open_file(const char* path, evigate_pipeline** pipeline, 
   return evigate::open(pipeline, out, [&] { return evigate::load_config(path == nullptr ? "" : path); });
 }
 
+// NOLINTNEXTLINE(misc-const-correctness): as free() has it
 void evigate_close(evigate_pipeline* pipeline) { delete pipeline; }
 
 evigate_status evigate_check(const evigate_pipeline* pipeline, const char* json, size_t size, evigate_view view,
@@ -158,4 +159,5 @@ evigate_status evigate_stream_finish(evigate_stream* stream, char** out) {
   });
 }
 
+// NOLINTNEXTLINE(misc-const-correctness): as free() has it
 void evigate_stream_close(evigate_stream* stream) { delete stream; }

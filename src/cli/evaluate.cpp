@@ -27,28 +27,9 @@ std::string threshold_file(const FittedThreshold& fitted, const JudgeOptions& ju
       adapter.empty() ? "" : fmt::format("  adapter: {}\n", json_string(adapter)), judge.exact, fitted.threshold);
 }
 
-}  // namespace
-
-void compare(const Options& options, Session& session) {
-  const CompareLimits& limits = session.config().compare;
-  auto pending = std::async(std::launch::async, [&] { return load_run(options.files.at(1), limits.slice_fields); });
-  const auto baseline = must(load_run(options.files.at(0), limits.slice_fields));
-  if (baseline.empty()) throw Failure({ErrorCode::bad_input, "it holds no result", options.files[0]});
-  const Comparison comparison = compare_runs(baseline, must(pending.get()), limits);
-  session.write(render(comparison, session.format()));
-  session.raise_exit_code(comparison.verdict == CompareVerdict::pass ? 0 : 1);
-}
-
-void calibrate(const Options& options, Session& session) {
-  const Options::Calibrate& given = options.calibrate;
-  refuse_to_overwrite(given.write, "--write");
-  refuse_to_overwrite(given.sample_file, "--sample-file");
-  const bool fits = given.false_reject_rate || !given.write.empty();
-  if (fits && is_url(session.config().judge.llm.url))
-    throw Failure({ErrorCode::bad_input, "a language model gives no risk to put a threshold on", "",
-                   "fit with the built-in judge"});
+/// The cases are kept too, if a sample of them is wanted.
+std::vector<Rated> rate_cases(const Options::Calibrate& given, Session& session, std::vector<Case>& cases) {
   std::vector<Rated> rows;
-  std::vector<Case> cases;
   check_cases(session, [&](std::span<Checked> ready) {
     for (auto& [examined, row] : ready) {
       const CaseResult& result = examined.result;
@@ -62,9 +43,34 @@ void calibrate(const Options& options, Session& session) {
       if (!given.sample_file.empty()) cases.push_back(std::move(row.subject));
     }
   });
+  return rows;
+}
+
+}  // namespace
+
+void compare(const Options& options, Session& session) {
+  const CompareLimits& limits = session.config().compare;
+  auto pending = std::async(std::launch::async, [&] { return load_run(options.files.at(1), limits.slice_fields); });
+  const auto baseline = must(load_run(options.files.at(0), limits.slice_fields));
+  if (baseline.empty()) throw Failure({ErrorCode::bad_input, "it holds no result", options.files[0]});
+  const Comparison comparison = compare_runs(baseline, must(pending.get()), limits);
+  session.write(render(comparison, session.format(), options.files[1]));
+  session.raise_exit_code(comparison.verdict == CompareVerdict::pass ? 0 : 1);
+}
+
+void calibrate(const Options& options, Session& session) {
+  const Options::Calibrate& given = options.calibrate;
+  refuse_to_overwrite(given.write, "--write");
+  refuse_to_overwrite(given.sample_file, "--sample-file");
+  const bool fits = given.false_reject_rate || !given.write.empty();
+  if (fits && is_url(session.config().judge.llm.url))
+    throw Failure({ErrorCode::bad_input, "a language model gives no risk to put a threshold on", "",
+                   "fit with the built-in judge"});
+  std::vector<Case> cases;
+  const std::vector<Rated> rows = rate_cases(given, session, cases);
   Calibration calibration = calibrate_judge(rows);
   if (!given.sample_file.empty()) {
-    std::string text = sample_header();
+    std::string text(sample_header());
     const auto sample = draw_sample(rows, given.sample, given.seed);
     for (const Draw& draw : sample)
       text += sample_row(cases[draw.row], draw.weight * rows[draw.row].weight, rows[draw.row].slices);

@@ -30,7 +30,7 @@ Counted count_lines(const CorpusCounter& counter, const std::vector<std::string>
   Counted counted;
   for (std::size_t i = 0; i < lines.size(); ++i) {
     const Result<Count>& count = counts[i];
-    auto out = std::back_inserter(counted.report);
+    const auto out = std::back_inserter(counted.report);
     if (count && as_json) {
       fmt::format_to(out, "{{\"query\":{},\"count\":{},\"approx\":{}}}\n", json_string(lines[i]), count->value,
                      count->approx);
@@ -71,7 +71,8 @@ void index_count(const Options& options, Session& session) {
   };
   if (!path.empty()) {
     for_each_line(path == "-" ? std::cin : file, [&](std::string_view line) {
-      if (!trimmed(line).empty()) lines.emplace_back(line);
+      // A leading space is kept, since it is part of a token.
+      if (!trimmed(line).empty()) lines.emplace_back(line.substr(0, line.find_last_not_of(" \t") + 1));
       if (lines.size() >= lines_per_job) submit();
     });
   }

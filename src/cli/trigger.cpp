@@ -12,7 +12,7 @@ namespace evigate::cli {
 namespace {
 
 Result<std::vector<TriggerDecision>> decide(const Trigger& trigger, const Case& subject) {
-  if (auto status = check_limits(subject); !status) return status.error();
+  if (const auto status = check_limits(subject); !status) return status.error();
   if (trimmed(subject.question).empty() && trimmed(subject.answer).empty())
     return Error{ErrorCode::bad_input, "it has neither a `question` nor an `answer`"};
   auto first = trigger.before_generating(subject.question);

@@ -198,11 +198,12 @@ class Builder {
 
   void close_shard() {
     if (!shard_) return;
-    const std::string_view text(shard_->text.span().data(), shard_->size);
+    auto& shard = *shard_;
+    const std::string_view text(shard.text.span().data(), shard.size);
     StagedFile& tokenized = stage_for_shard("tokenized");
     tokenized.write(text);
     write_table(text);
-    for (StagedFile* file : {&tokenized, &shard_->offsets, &shard_->metadata, &shard_->metadata_offsets})
+    for (StagedFile* file : {&tokenized, &shard.offsets, &shard.metadata, &shard.metadata_offsets})
       file->close(manifest_);
     report_.tokens += text.size() / codec_.width();
     ++report_.shards;

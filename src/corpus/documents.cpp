@@ -177,7 +177,9 @@ std::vector<Piece> pieces_of(Chunk chunk, const std::string& text_field) {
     simdjson::dom::object row;
     if (const auto fault = parser.parse(written.data(), written.size(), false).get(row); fault != simdjson::SUCCESS) {
       refuse(chunk.path, line, fmt::format("the line is not one JSON object: {}", simdjson::error_message(fault)),
-             "give JSON Lines, one document a line");
+             written.starts_with('[')
+                 ? "a JSON list is not read: convert it with `jq -c '.[]'`"
+                 : "give JSON Lines: one document a line, with no commas between, and LF or CRLF line ends");
     }
     add(read_row(row, chunk, line, text_field));
   }

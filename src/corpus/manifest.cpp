@@ -41,7 +41,7 @@ Manifest parse(const fs::path& path) try {
 
 std::optional<Manifest> Manifest::read(const fs::path& folder) {
   if (!fs::exists(folder / manifest_file)) return std::nullopt;
-  const Manifest manifest = parse(folder / manifest_file);
+  Manifest manifest = parse(folder / manifest_file);
   for (const auto& [name, file] : manifest.files) {
     if (!fs::is_regular_file(folder / name)) fail_damaged(folder / name, "it is missing");
     if (const std::uint64_t bytes = fs::file_size(folder / name); bytes != file.bytes) {

@@ -144,6 +144,23 @@ std::uint64_t occurrences(const Clause& clause) {
   return count;
 }
 
+namespace {
+
+/// Fills `pointers` from `rank` on with what the sieve lets through, and starts fetching their text.
+std::span<const std::size_t> next_candidates(const Shard& shard, const std::optional<Sieve>& sieve, std::size_t& rank,
+                                             std::size_t end, std::span<std::size_t> pointers) {
+  std::size_t count = 0;
+  for (; rank < end && count < pointers.size(); ++rank) {
+    const std::size_t pointer = shard.pointer(rank);
+    if (sieve && !sieve->may_be_near(pointer)) continue;
+    __builtin_prefetch(&shard.text()[pointer]);
+    pointers[count++] = pointer;
+  }
+  return pointers.first(count);
+}
+
+}  // namespace
+
 bool for_each_match(const Shard& shard, std::size_t shard_index, const Codec& codec, const std::vector<Clause>& clauses,
                     const Matching& matching, const std::function<bool(std::size_t)>& take) {
   if (std::ranges::any_of(clauses, [&](const Clause& clause) { return count_in(clause, shard_index) == 0; }))
@@ -163,14 +180,7 @@ bool for_each_match(const Shard& shard, std::size_t shard_index, const Codec& co
       // A few scans come first, since a caller who wants one match may have it at once.
       if (sieve_pays && !sieve && scans >= others / places_per_scan / 8)
         sieve.emplace(shard, shard_index, clauses[1], others, reach);
-      std::size_t count = 0;
-      for (; rank < range.end && count < batch; ++rank) {
-        const std::size_t pointer = shard.pointer(rank);
-        if (sieve && !sieve->may_be_near(pointer)) continue;
-        __builtin_prefetch(&shard.text()[pointer]);
-        pointers.at(count++) = pointer;
-      }
-      for (const std::size_t pointer : std::span(pointers).first(count)) {
+      for (const std::size_t pointer : next_candidates(shard, sieve, rank, range.end, pointers)) {
         if (scanner.matches(pointer, needle.tokens.size()) && !take(pointer)) return false;
         if (++scans % 1024 == 0 && matching.deadline.passed())
           throw Failure({ErrorCode::deadline, "the deadline passed while counting"});

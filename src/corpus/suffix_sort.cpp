@@ -40,7 +40,7 @@ std::size_t sample_index(std::size_t position) {
   return (position / period * per_period) + (offset < root ? offset : root - 1 + (offset / root));
 }
 
-std::size_t step_to_sample(std::size_t a, std::size_t b) { return ((a - b) % root - a) % period; }
+std::size_t step_to_sample(std::size_t a, std::size_t b) { return (((a - b) % root) - a) % period; }
 
 struct Scratch {
   explicit Scratch(std::size_t size) : entries(size), positions(size) {}

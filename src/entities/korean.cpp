@@ -115,7 +115,7 @@ class Reader {
   }
 
   /// True for the first topic or subject particle only.
-  bool marks_topic(std::string_view tail) const {
+  [[nodiscard]] bool marks_topic(std::string_view tail) const {
     return contains(std::array{"은", "는", "이", "가", "께서"}, tail) &&
            std::ranges::none_of(things_, &Thing::is_topic) && !has_common_topic_;
   }

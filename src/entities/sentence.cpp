@@ -115,10 +115,37 @@ std::optional<Span> quoted_title(std::string_view sentence, std::size_t offset) 
                                                                                              : std::optional(title);
 }
 
+namespace {
+
+using Placed = std::vector<std::pair<const Thing*, Entity>>;
+
+std::vector<Fact> facts_about(const Entity& subject, std::string_view sentence, const std::vector<Thing>& things,
+                              const Placed& placed) {
+  std::vector<Fact> facts;
+  const bool verb_is_last = is_korean(sentence);
+  std::size_t from = 0;
+  bool is_joint_subject = false;
+  for (const auto& [thing, entity] : placed) {
+    const Span before{std::min(from, thing->span.start), thing->span.start};
+    is_joint_subject = entity.text == subject.text || (is_joint_subject && only_lists(before.of(sentence)));
+    if (!is_joint_subject) {
+      std::string relation =
+          verb_is_last ? "" : relation_in(sentence, {facts.empty() ? 0 : before.start, before.end}, things);
+      if (relation.empty())
+        relation = facts.empty() ? relation_in(sentence, {0, sentence.size()}, things) : facts.back().relation;
+      facts.push_back({subject, std::move(relation), entity});
+    }
+    from = thing->span.end;
+  }
+  return facts;
+}
+
+}  // namespace
+
 Extraction relate(std::string_view sentence, const std::vector<Thing>& things,
                   const std::optional<Entity>& last_subject, bool pairs_years) {
   Extraction extraction;
-  std::vector<std::pair<const Thing*, Entity>> placed;
+  Placed placed;
   for (const Thing& thing : things) {
     if (thing.kind == Kind::pronoun && !last_subject) continue;
     Entity entity =
@@ -130,22 +157,7 @@ Extraction relate(std::string_view sentence, const std::vector<Thing>& things,
   }
   if (!extraction.subject || is_conclusion(sentence)) return extraction;
   const Entity subject = *extraction.subject;
-  const bool verb_is_last = is_korean(sentence);
-  std::size_t from = 0;
-  bool is_joint_subject = false;
-  for (const auto& [thing, entity] : placed) {
-    const Span before{std::min(from, thing->span.start), thing->span.start};
-    is_joint_subject = entity.text == subject.text || (is_joint_subject && only_lists(before.of(sentence)));
-    if (!is_joint_subject) {
-      std::string relation =
-          verb_is_last ? "" : relation_in(sentence, {extraction.facts.empty() ? 0 : before.start, before.end}, things);
-      if (relation.empty())
-        relation = extraction.facts.empty() ? relation_in(sentence, {0, sentence.size()}, things)
-                                            : extraction.facts.back().relation;
-      extraction.facts.push_back({subject, std::move(relation), entity});
-    }
-    from = thing->span.end;
-  }
+  extraction.facts = facts_about(subject, sentence, things, placed);
   if (extraction.facts.empty())
     extraction.facts =
         unpaired_facts(sentence, things, extraction.entities.empty() ? std::vector{subject} : extraction.entities);

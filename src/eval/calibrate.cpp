@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <map>
 
 #include "eval/extra_fields.hpp"
@@ -122,8 +123,8 @@ Result<Rated> rate_case(const Case& subject, const CaseResult& result, const std
   }
   for (const std::string& weight : extra.texts("sample_weight")) {
     const std::string_view digits = weight;
-    if (std::from_chars(digits.begin(), digits.end(), rated.weight).ptr != digits.end() ||
-        !(rated.weight > 0 && rated.weight < 1e12)) {
+    if (std::from_chars(digits.begin(), digits.end(), rated.weight).ptr != digits.end() || std::isnan(rated.weight) ||
+        rated.weight <= 0 || rated.weight >= 1e12) {
       return Error{ErrorCode::bad_input, "it should be a number above 0, such as 2.5", "sample_weight"};
     }
   }

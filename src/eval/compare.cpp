@@ -31,32 +31,46 @@ std::vector<const RunRecord*> in_order(const std::vector<RunRecord>& run) {
   return records;
 }
 
+/// Ways in which two records can be one case, closest first.
+enum class Likeness : std::uint8_t { everything, id, inputs, question, position };
+
+/// Empty if the record cannot pair in this way.
+std::string key_of(const RunRecord& record, Likeness likeness) {
+  const std::string given_id = record.id_is_position ? "" : record.id;
+  switch (likeness) {
+    case Likeness::everything:
+      return record.id_is_position && record.question.empty()
+                 ? record.id
+                 : fmt::format("{} {} {}", given_id, record.question, record.bundle);
+    case Likeness::id:
+      return record.id_is_position ? "" : record.id;
+    case Likeness::inputs:
+      return record.question.empty() ? "" : record.question + record.bundle;
+    case Likeness::question:
+      return record.id_is_position ? record.question : "";
+    case Likeness::position:
+      break;
+  }
+  return record.id_is_position ? record.id : "";
+}
+
 /// By the closest likeness first. `candidates` is left with those that paired with nothing.
 std::vector<Pair> pair_up(const std::vector<RunRecord>& baseline, std::vector<const RunRecord*>& candidates) {
   std::vector<Pair> pairs;
   pairs.reserve(baseline.size());
   for (const RunRecord* record : in_order(baseline)) pairs.push_back({record});
-  using Key = std::string (*)(const RunRecord&);
-  const std::array<Key, 5> keys = {[](const RunRecord& r) {
-                                     return r.id_is_position && r.question.empty()
-                                                ? r.id
-                                                : fmt::format("{} {} {}", r.id_is_position ? "" : r.id, r.question,
-                                                              r.bundle);
-                                   },
-                                   [](const RunRecord& r) { return r.id_is_position ? "" : r.id; },
-                                   [](const RunRecord& r) { return r.question.empty() ? "" : r.question + r.bundle; },
-                                   [](const RunRecord& r) { return r.id_is_position ? r.question : ""; },
-                                   [](const RunRecord& r) { return r.id_is_position ? r.id : ""; }};
-  for (std::size_t pass = 0; pass < keys.size() && !candidates.empty(); ++pass) {
+  for (const Likeness likeness :
+       {Likeness::everything, Likeness::id, Likeness::inputs, Likeness::question, Likeness::position}) {
+    if (candidates.empty()) break;
     std::unordered_map<std::string, std::vector<std::size_t>> waiting;
-    for (std::size_t i = candidates.size(); i-- > 0;) waiting[keys.at(pass)(*candidates[i])].push_back(i);
+    for (std::size_t i = candidates.size(); i-- > 0;) waiting[key_of(*candidates[i], likeness)].push_back(i);
     for (Pair& pair : pairs) {
-      const auto found = pair.after == nullptr ? waiting.find(keys.at(pass)(*pair.before)) : waiting.end();
+      const auto found = pair.after == nullptr ? waiting.find(key_of(*pair.before, likeness)) : waiting.end();
       if (found == waiting.end() || found->first.empty() || found->second.empty()) continue;
       const RunRecord*& match = candidates[found->second.back()];
       // Two ids that were given and differ are two cases. A bare position pairs only a row that could not be read.
-      if (pass == 2 && !pair.before->id_is_position && !match->id_is_position) continue;
-      if (pass == 4 && !pair.before->question.empty() && !match->question.empty()) continue;
+      if (likeness == Likeness::inputs && !pair.before->id_is_position && !match->id_is_position) continue;
+      if (likeness == Likeness::position && !pair.before->question.empty() && !match->question.empty()) continue;
       pair.after = std::exchange(match, nullptr);
       found->second.pop_back();
     }

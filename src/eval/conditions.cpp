@@ -101,7 +101,7 @@ Written write_with_contrast(const Attempt& attempt) {
       best = noisy;
       chosen = token;
     }
-    if (chosen.empty() || (chosen.starts_with("<") && chosen.ends_with(">"))) break;
+    if (chosen.empty() || (chosen.starts_with('<') && chosen.ends_with('>'))) break;
     answer += chosen;
   }
   return {answer, plain_prompt};

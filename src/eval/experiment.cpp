@@ -196,6 +196,15 @@ class Experiment {
     return run;
   }
 
+  /// Counts a run's faults, and says whether its answer may ship.
+  bool tally(Json& run, ConditionSummary& condition) const {
+    condition.errors += run["result"] == "error" ? 1 : 0;
+    for (const Axis axis : all_of_enum<Axis>())
+      condition.failure_rates[axis] +=
+          share(run["axes"][name_of(axis)] == "fail" ? 1 : 0, probes_.size() * plan_.repeats);
+    return run["result"] == "accept" || run["result"] == "abstained";
+  }
+
   void run_condition(const Way& way, ConditionSummary& condition) {
     const Setup setup = set_up(way);
     const Identity identity = setup.pipeline.ports().judge->identity();
@@ -219,13 +228,9 @@ class Experiment {
         } catch (const Failure& failure) {
           if (!summary_.first_error) summary_.first_error = failure.error;
         }
-        const double ships = run["result"] == "accept" || run["result"] == "abstained" ? 1 : 0;
-        condition.errors += run["result"] == "error" ? 1 : 0;
+        const double ships = tally(run, condition) ? 1 : 0;
         condition.by_repeat[repeat] += ships / static_cast<double>(probes_.size());
         by_repeat[repeat] += ships / static_cast<double>(probe_sizes[probe.name]);
-        for (const Axis axis : all_of_enum<Axis>())
-          condition.failure_rates[axis] +=
-              share(run["axes"][name_of(axis)] == "fail" ? 1 : 0, probes_.size() * plan_.repeats);
         if (*way.name != 'G' || run["result"] == "error") continue;
         subject.id += fmt::format("#{}", repeat + 1);
         answered.push_back(std::move(subject));
@@ -241,7 +246,7 @@ class Experiment {
   [[nodiscard]] Agreement ask_people(const std::vector<Case>& answered, std::vector<Rated>& rated) const {
     const fs::path path = plan_.folder / "human-sample.csv";
     if (!fs::exists(path)) {
-      std::string text = sample_header();
+      std::string text(sample_header());
       for (const Draw& draw : draw_sample(rated, plan_.human_sample, plan_.seed))
         text += sample_row(answered[draw.row], draw.weight, rated[draw.row].slices);
       system::write_file(path, text, system::shared_mode);

@@ -74,7 +74,7 @@ RunRecord read_record(simdjson::dom::element line, const std::vector<std::string
   note(Condition::prompt, {"/generation/system_prompt_hash", "/generation/template_version"});
   note(Condition::decoding, {"/generation/temperature", "/generation/decoding_mode"});
   note(Condition::authority_policy, {"/task/policy_hash"});
-  note(Condition::judge, {"/judge"});
+  note(Condition::judge, {"/judge/name", "/judge/revision", "/judge/configuration_hash"});
   if (line["extra"].is_object()) {
     const eval::ExtraFields extra(spelling_of(line["extra"]));
     record.slices = extra.slices(slice_fields);

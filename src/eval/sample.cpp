@@ -52,7 +52,9 @@ std::vector<Draw> draw_sample(std::span<const Rated> rows, std::size_t count, st
   return sample;
 }
 
-std::string sample_header() { return "\xEF\xBB\xBFid,question,contexts,answer,human_verdict,slice,sample_weight\r\n"; }
+std::string_view sample_header() {
+  return "\xEF\xBB\xBFid,question,contexts,answer,human_verdict,slice,sample_weight\r\n";
+}
 
 std::string sample_row(const Case& subject, double weight, const std::vector<std::string>& slices) {
   nlohmann::ordered_json passages = nlohmann::ordered_json::array();

@@ -25,7 +25,8 @@ std::string text_of(const Json& content) {
 }  // namespace
 
 bool ChatReply::take(std::string_view bytes) noexcept try {
-  if ((received_ += bytes.size()) > max_reply_bytes) service_.fail("sent more than 64 MiB");
+  received_ += bytes.size();
+  if (received_ > max_reply_bytes) service_.fail("sent more than 64 MiB");
   held_ += bytes;
   const std::string_view start = trimmed(clipped(held_, 64));
   is_stream_ = is_stream_ || start.starts_with("data:") || start.starts_with("event:") || start.starts_with(':');
@@ -51,7 +52,9 @@ void ChatReply::read_lines() {
 void ChatReply::read_event(const Json& event) {
   if (const Json& choices = member(event, "choices"); !choices.empty() || !is_stream_) {
     const Json& choice = choices.at(0);
-    const std::string text = text_of(member(member(choice, is_stream_ ? "delta" : "message"), "content"));
+    if (member(choice, "finish_reason") == "content_filter") service_.fail("held back its reply, by a content filter");
+    const Json& message = member(choice, is_stream_ ? "delta" : "message");
+    const std::string text = text_of(member(message, "content")) + text_of(member(message, "refusal"));
     is_complete_ = is_complete_ || !is_stream_ || !member(choice, "finish_reason").is_null();
     generation_.hit_token_limit = generation_.hit_token_limit || member(choice, "finish_reason") == "length";
     if (const Json& tokens = member(member(choice, "logprobs"), "content");

@@ -148,6 +148,7 @@ class RemoteCounter final : public CorpusCounter {
       request["query_ids"] = is_plain ? ids[0][0] : ids;
     } else {
       std::vector<std::string> clauses;
+      clauses.reserve(query.clauses.size());
       for (const auto& terms : query.clauses) clauses.push_back(fmt::format("{}", fmt::join(terms, " OR ")));
       request["query"] = fmt::format("{}", fmt::join(clauses, " AND "));
     }

@@ -259,6 +259,7 @@ Result<Instant> read_time(const std::string& text, const std::string& place) {
   return time ? time : Error{ErrorCode::bad_input, time.error().message, place, time.error().remedy};
 }
 
+// NOLINTNEXTLINE(misc-const-correctness): it is read through its buffer
 void for_each_line(std::istream& stream, const std::function<void(std::string_view)>& take) {
   bool is_first = true;
   for (std::string line; read_line(*stream.rdbuf(), line); is_first = false) {

@@ -8,6 +8,7 @@
 #include "evigate/core/names.hpp"
 #include "evigate/core/span.hpp"
 #include "io/limits.hpp"
+#include "text/unicode.hpp"
 
 namespace evigate::io {
 namespace {
@@ -27,7 +28,7 @@ class LiteralParser {
 
  private:
   bool take(char mark) {
-    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
+    while (text::is_space(text::character_at(rest_, 0).code)) rest_.remove_prefix(text::character_at(rest_, 0).end);
     const bool is_there = rest_.starts_with(mark);
     if (is_there) rest_.remove_prefix(1);
     return is_there;
@@ -39,7 +40,8 @@ class LiteralParser {
   }
 
   Node value(std::size_t depth) {
-    if (depth > max_depth || (nodes_ += sizeof(Node)) > max_row_bytes) return fail();
+    nodes_ += sizeof(Node);
+    if (depth > max_depth || nodes_ > max_row_bytes) return fail();
     if (take('[')) return members(Kind::list, ']', depth);
     if (take('(')) return members(Kind::list, ')', depth);
     if (take('{')) return members(Kind::map, '}', depth);

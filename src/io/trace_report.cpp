@@ -60,7 +60,7 @@ std::string decisions_to_json(const std::string& id, std::span<const TriggerDeci
     if (decision.is_question) line["entities"] = json_of(decision)["counts"];
     if (!decision.is_question) line["sentences"].push_back(json_of(decision));
     for (const std::string& query : decision.queries) line["queries"].push_back(query);
-    if (decision.error) line["error"] = decision.error->describe();
+    if (const auto& error = decision.error) line["error"] = error->describe();
   }
   return line_of(line);
 }

@@ -17,7 +17,7 @@
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
-// NOLINTBEGIN(*-avoid-c-arrays, *-pointer-arithmetic, *-constant-array-index): tiles of registers, over raw rows
+// NOLINTBEGIN(modernize-avoid-c-arrays): vectors lose their attributes in std::array
 HWY_BEFORE_NAMESPACE();
 namespace evigate::model::HWY_NAMESPACE {
 namespace {
@@ -32,7 +32,7 @@ constexpr std::size_t tile_vectors = lanes == 16 ? 4 : 3;
 
 /// Left alone, GCC loads a vector again for each use, and the loads become the limit.
 HWY_INLINE Vector load_once(const float* from) {
-  Vector vector = hn::LoadU(floats, from);
+  Vector vector = hn::LoadU(floats, from);  // NOLINT(misc-const-correctness): on x86 it is written below
 #if HWY_TARGET <= HWY_AVX2
   asm("" : "+v"(vector.raw));
 #endif
@@ -46,7 +46,7 @@ struct Rows {
   [[nodiscard]] Rows from(std::size_t row, std::size_t column) const { return {(*this)[row] + column, stride}; }
 };
 
-/// Covers `rows` by `vectors` with tiles, and gives `tile` each one's place, and its size as constants.
+/// Runs `tile` with its size as constants: Height by Width, or less at an edge.
 template <std::size_t Height, std::size_t Width, class Tile>
 void tile_of_size(std::size_t height, std::size_t width, const Tile& tile) {
   if constexpr (Height > 1) {
@@ -242,8 +242,6 @@ class Heads {
   Buffer scores_ = hwy::AllocateAligned<float>(room_ * stride_);
 };
 
-}  // namespace
-
 void add_matrix_product(std::span<float> out, std::span<const float> a, std::span<const float> b, std::size_t columns) {
   const std::size_t depth = b.size() / columns;
   add_product({out.data(), columns, {a.data(), depth}, {b.data(), columns}, depth}, out.size() / columns, columns);
@@ -256,6 +254,7 @@ void attend_in_turn(const DebertaConfig& config, const Positions& positions, std
     heads.attend(positions, {projected.data(), 3 * config.width}, first, out.data());
 }
 
+}  // namespace
 }  // namespace evigate::model::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -289,4 +288,4 @@ void attend(const DebertaConfig& config, const Positions& positions, std::span<c
 
 }  // namespace evigate::model
 #endif
-// NOLINTEND(*-avoid-c-arrays, *-pointer-arithmetic, *-constant-array-index)
+// NOLINTEND(modernize-avoid-c-arrays)

@@ -129,8 +129,9 @@ class Tagger::Runtime {
       token += word.ids.size();
       if (is_open && label.starts_with("I-")) {
         mentions.back().span.end = word.span.end;
-      } else if ((is_open = label.size() > 2)) {
-        mentions.push_back({word.span, label.substr(2)});
+      } else {
+        is_open = label.size() > 2;
+        if (is_open) mentions.push_back({word.span, label.substr(2)});
       }
     }
   }

@@ -28,6 +28,16 @@ std::string uri_of(const std::string& file) {
   return uri;
 }
 
+/// Brackets would make a link, and braces a placeholder.
+std::string inert_message(std::string_view text) {
+  std::string inert;
+  for (const char c : text) {
+    if (contains(std::string_view("[]\\"), c)) inert += '\\';
+    inert.append(c == '{' || c == '}' ? 2 : 1, c);
+  }
+  return inert;
+}
+
 }  // namespace
 
 std::string render_junit(const Sheet& sheet) {
@@ -59,14 +69,10 @@ std::string render_sarif(const Sheet& sheet) {
     for (const Check::Problem& problem : check.problems) {
       if (check.state < State::failed) break;
       rule_ids.insert(problem.rule);
-      // In a message, brackets would make a link.
-      std::string text;
-      for (const char c : check.name + ": " + problem.message)
-        text += contains(std::string_view("[]\\"), c) ? std::string{'\\', c} : std::string{c};
       Json& result = results.emplace_back(
           Json{{"ruleId", problem.rule},
                {"level", problem.is_note ? "note" : "error"},
-               {"message", {{"text", text}}},
+               {"message", {{"text", inert_message(check.name + ": " + problem.message)}}},
                {"partialFingerprints", {{"case/v1", sha256_hex(check.name + problem.rule + problem.message)}}}});
       if (check.file.empty()) continue;
       result["locations"].push_back({{"physicalLocation",

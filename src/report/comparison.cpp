@@ -58,7 +58,7 @@ report::Table table_of(std::string title, const std::vector<CaseChange>& changes
 
 }  // namespace
 
-std::string render(const Comparison& comparison, Format format) {
+std::string render(const Comparison& comparison, Format format, const std::string& candidate) {
   if (format == Format::jsonl) return report::line_of(json_of(comparison));
   report::Sheet sheet{"Evigate comparison", std::string(name_of(comparison.verdict)),
                       comparison.verdict == CompareVerdict::pass, comparison.reasons};
@@ -97,6 +97,7 @@ std::string render(const Comparison& comparison, Format format) {
     rates.rows.push_back({rate.name, percent(rate.before), percent(rate.after)});
   sheet.tables = {axes, rates, table_of("Newly failing", comparison.newly_failing),
                   table_of("Inputs moved, so generation is not blamed", comparison.moved)};
+  for (Check& check : sheet.checks) check.file = candidate;
   return render_sheet(sheet, format);
 }
 

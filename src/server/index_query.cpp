@@ -94,7 +94,8 @@ class Query {
   }
 
   Json read_term(const Json& ids, Clause& clause) {
-    if ((tokens_read_ += ids.size()) > max_tokens) out_of_range("Please limit your input to <= 500 tokens!");
+    tokens_read_ += ids.size();
+    if (tokens_read_ > max_tokens) out_of_range("Please limit your input to <= 500 tokens!");
     Json names = Json::array();
     for (const Json& id : ids) {
       if (id.get<std::uint64_t>() >= codec_.vocabulary() && id != codec_.separator())

@@ -120,7 +120,8 @@ class Server::Running {
       return error_reply(400, "the request has no body");
     std::size_t seen = 0;
     const auto take = [&](const char* data, std::size_t size) {
-      if ((seen += size) <= limit) body.append(data, size);
+      seen += size;
+      if (seen <= limit) body.append(data, size);
       return seen <= limit + (std::size_t{64} << 20U);
     };
     const bool is_whole =
@@ -132,7 +133,7 @@ class Server::Running {
   using Clock = std::chrono::steady_clock;
   using Answer = std::function<Reply(std::string_view, Deadline)>;
 
-  Reply admit(server::Admission& admission, const Answer& answer, std::string_view body, Deadline deadline) {
+  static Reply admit(server::Admission& admission, const Answer& answer, std::string_view body, Deadline deadline) {
     Reply reply = error_reply(429, "the queue is full");
     admission.run([&] {
       auto answered = guarded([&] { return answer(body, deadline); });

@@ -69,7 +69,7 @@ class SigningSink final : public ReceiptSink {
 
 Result<std::shared_ptr<const ReceiptSink>> open_receipt_folder(const std::filesystem::path& folder,
                                                                const SigningKey& key) {
-  auto sink =
+  const auto sink =
       guarded([&]() -> std::shared_ptr<const ReceiptSink> { return std::make_shared<SigningSink>(folder, key); });
   return sink ? sink : store_error(sink.error());
 }

@@ -19,7 +19,7 @@ class Memo {
   [[nodiscard]] std::optional<Value> find(const std::string& key) const {
     const std::scoped_lock lock(mutex_);
     if (const auto found = young_.find(key); found != young_.end()) return found->second;
-    auto node = old_.extract(key);
+    const auto node = old_.extract(key);
     if (!node) return std::nullopt;
     keep(key, node.mapped());
     return std::move(node.mapped());

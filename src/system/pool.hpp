@@ -20,7 +20,7 @@ class Pool {
       idle_.pop_back();
     }
     if (!item) item = make();
-    auto result = use(*item);
+    auto result = use(*item);  // NOLINT(misc-const-correctness): it is moved out
     const std::scoped_lock lock(mutex_);
     idle_.push_back(std::move(item));
     return result;

@@ -49,6 +49,30 @@ bool is_caption(std::string_view text, Block::Kind block, bool more_follows) {
   return (block == Block::Kind::heading || text.ends_with(':')) && count_words(text) <= 7 && !states_a_fact(text);
 }
 
+/// macOS saves Hangul as separate letters, and our patterns are written in syllables.
+MappedText with_whole_syllables(const MappedText& text) {
+  const std::string_view letters = text.str();
+  const auto is_vowel_or_final = [&](std::size_t at) {
+    const char32_t code = character_at(letters, at).code;
+    return code >= 0x1161 && code <= 0x11C2;
+  };
+  MappedText whole;
+  std::size_t copied = 0;
+  for (std::size_t start = 0, end = 0; start < letters.size(); start = end) {
+    const std::size_t second = end = character_at(letters, start).end;
+    while (is_vowel_or_final(end)) end = character_at(letters, end).end;
+    if (end == second) continue;
+    const Span origin = text.locate({start, end});
+    const std::string syllable = composed(Span{start, end}.of(letters));
+    if (origin.size() < syllable.size()) continue;
+    whole.append(text, {std::exchange(copied, end), start});
+    whole.append_source(syllable.substr(0, syllable.size() - 1), origin.start);
+    whole.append_source(syllable.substr(syllable.size() - 1), origin.end - 1);
+  }
+  whole.append(text, {copied, letters.size()});
+  return whole;
+}
+
 MappedText without_attribution(MappedText claim) {
   static const Pattern attribution(lexicon_expression("attribution"));
   static const Pattern bullet(R"(^(?:[•◦▪·]|\d{1,2}[.)] |step \d{1,2}[:.]) *)");
@@ -262,6 +286,7 @@ class RuleClaimExtractor final : public ClaimExtractor {
     auto blocks = read_markdown(request.answer, *start);
     // "42." is an answer, not an empty list.
     if (blocks.empty()) blocks.push_back({.text = MappedText(request.answer, {*start, request.answer.size()})});
+    for (Block& block : blocks) block.text = with_whole_syllables(block.text);
     ClaimBuilder builder(request.passages);
     for (const Block& block : blocks) builder.add_block(block, &block == &blocks.back());
     return std::move(builder).finish(request.citations);

@@ -144,7 +144,5 @@ def soak(cases: list[dict], minutes: float) -> None:
                 )
             time.sleep(max(0, len(calls) * pause - elapsed))
         tally.update(call.result() for call in calls)
-    print(
-        f"\n{minutes} minutes at {1 / pause:.1f} requests a second: {dict(tally)}. MB at the end of each minute: {memory}"
-    )
+    print(f"\n{minutes} minutes at {1 / pause:.1f} requests a second: {dict(tally)}. MB after each minute: {memory}")
     assert tally["wrong"] == 0

@@ -40,7 +40,7 @@ def decide(rows: list[dict], index: Path, *options: str) -> list[dict]:
 
 
 def figures(rows: list[dict], flags: list[bool]) -> tuple[float, ...]:
-    """Wrong answers flagged less right ones flagged; exact match, retrieving when flagged and always; retrievals saved."""
+    """Wrong less right answers flagged; exact match, retrieving when flagged and always; retrievals saved."""
     right = [is_right(row["closed_book_answer"], row["gold"]) for row in rows]
     after = [is_right(row["one_retrieval_answer"], row["gold"]) for row in rows]
     flagged = [rate([flag for flag, good in zip(flags, right, strict=True) if good == kind]) for kind in (False, True)]
@@ -109,5 +109,6 @@ def report_speed(data: Path) -> None:
         ]
         without_model, _ = timed(lambda: decide(rows, index, "--extractor", "rules"))
         print(
-            f"\nCounting as written takes {100 * counting / ours:.2f}% of the time; the whole command with no model, {100 * without_model / ours:.1f}%."
+            f"\nCounting as written takes {100 * counting / ours:.2f}% of the time;",
+            f"the whole command with no model, {100 * without_model / ours:.1f}%.",
         )

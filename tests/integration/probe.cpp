@@ -111,7 +111,7 @@ Json apply_vector(const std::string& line) {
 Json time_receipts(const std::string& line) {
   const Json job = Json::parse(line);
   const std::string folder = job["folder"];
-  Case subject = read_json_case(job["case"].dump()).subject;
+  const Case subject = read_json_case(job["case"].dump()).subject;
   CaseResult result = must(make_pipeline({.judge = {.model = "rules"}})).check(subject);
   const HmacKey key = must(users_hmac_key());
   const auto sink = must(open_receipt_folder(folder));

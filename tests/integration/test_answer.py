@@ -33,7 +33,8 @@ def folder(tmp_path_factory):
     succeed("index", "build", corpus, "--out", folder / "index")
     succeed("index", "passages", corpus, "--out", folder / "passages.db")
     (folder / "evigate.yaml").write_text(
-        "{judge: rules, corpus: index, retriever: passages.db, trigger: {extractor: rules}, answer: {top_k: 1, max_rounds: 2, max_tokens: 24}}"
+        "{judge: rules, corpus: index, retriever: passages.db, trigger: {extractor: rules},"
+        " answer: {top_k: 1, max_rounds: 2, max_tokens: 24}}"
     )
     return folder
 

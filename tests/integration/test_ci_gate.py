@@ -16,7 +16,8 @@ HOSTILE = {
     "id": "<b>|@team\x01",
     "question": "요금은 얼마인가요?",
     "contexts": ["요금은 14,000원입니다."],
-    "answer": "요금은 4,000원입니다. </div><script>document.title='taken'</script><img src=x onerror=\"document.title='taken'\">",
+    "answer": "요금은 4,000원입니다. </div><script>document.title='taken'</script>"
+    "<img src=x onerror=\"document.title='taken'\">",
 }
 
 
@@ -57,6 +58,8 @@ def test_compare_takes_joined_shards_and_names_the_cause(runs):
     assert evigate("compare", *runs[::-1]).returncode == evigate("compare", *runs, "--min-drop", 0.2).returncode == 0
     for kind in ("text", "markdown", "html", "junit", "sarif"):
         assert "context" in evigate("compare", *runs, "--format", kind).stdout
+    results = json.loads(evigate("compare", *runs, "--format", "sarif").stdout)["runs"][0]["results"]
+    assert results and all(result["locations"] for result in results)
     done = evigate("compare", runs[0], write_lines(runs[1], [VERBATIM]))
     assert done.returncode == 2 and "after:1" in done.stderr
 
@@ -124,6 +127,8 @@ def test_reports_keep_text_as_text(tmp_path):
     assert suite[1].get("name") == "<b>|@team\ufffd" and "요금" in suite[1][0].text
     place = json.loads(reports["sarif"])["runs"][0]["results"][0]["locations"][0]["physicalLocation"]
     assert place == {"artifactLocation": {"uri": "my%20cases.jsonl"}, "region": {"startLine": 2}}
+    braces = evigate("check", *RULES, "--format", "sarif", cases=[HOSTILE | {"id": "{0}[a]"}]).stdout
+    assert json.loads(braces)["runs"][0]["results"][0]["message"]["text"].startswith(r"{{0}}\[a\]")
     assert "| \\<b\\>\\|@&#8203;team" in reports["markdown"]
     assert "<mark>4,000" in reports["html"] and reports["html"].count("<script") == 1 and "<img" not in reports["html"]
 

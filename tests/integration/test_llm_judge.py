@@ -69,6 +69,7 @@ SCENARIOS = {
     ),
     "only a draft": (MUSEUM, lambda request, n: completion(f"<think>{said(request)}", "length"), "error"),
     "null": (MUSEUM, lambda request, n: completion(None, "length"), "error"),
+    "a filtered reply": (MUSEUM, lambda request, n: completion(said(request), "content_filter"), "error"),
     "429 once": (
         MUSEUM,
         lambda request, n: refusal(429, "Slow down", Retry_After=1) if n == 1 else right(request),

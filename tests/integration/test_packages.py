@@ -15,16 +15,17 @@ from harness import NEEDS_MODEL, ROOT, lines_of
 CASE = json.dumps(NEEDS_MODEL) + "\n"
 
 
-def run(*command, **options):
+def run(*command, code=0, **options):
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    assert done.returncode == code, done.stdout[-3000:] + done.stderr[-3000:]
     return done.stdout
 
 
 def as_built():
     """The settings of the build under test, so that its compiler cache serves these builds too."""
     names = (
-        "CMAKE_BUILD_TYPE|CMAKE_CXX_FLAGS_RELEASE|CMAKE_CXX_COMPILER_LAUNCHER|EVIGATE_WARNINGS_AS_ERRORS|OpenVINO_DIR"
+        "CMAKE_BUILD_TYPE|CMAKE_CXX_FLAGS_RELEASE|CMAKE_CXX_COMPILER(?:_LAUNCHER)?"
+        "|EVIGATE_WARNINGS_AS_ERRORS|OpenVINO_DIR"
     )
     return re.findall(rf"^({names}):\w+=(.*)$", (ROOT / "build/CMakeCache.txt").read_text(), re.MULTILINE)
 
@@ -69,7 +70,7 @@ def test_add_subdirectory(checkout, tmp_path):
         SOURCE=checkout,
         **dict(as_built()),
     )
-    assert "condition_dropped" in run(program)
+    assert "condition_dropped" in run(program, code=1)
 
 
 def test_fetch_content_of_the_core_needs_no_model_runtime(checkout, tmp_path):
@@ -115,7 +116,7 @@ def test_the_archive_moves_and_serves_find_package(tmp_path):
     }
     for part, (source, expected) in programs.items():
         program = consume(tmp_path, tmp_path / part, source, HOW="package", PART=part, CMAKE_PREFIX_PATH=prefix)
-        assert expected in run(program, input=CASE)
+        assert expected in run(program, input=CASE, code=int(part == "evigate"))
     assert "openvino" not in run("ldd", tmp_path / "core/consumer")
 
 
@@ -129,6 +130,6 @@ def test_pip_installs_the_package_and_the_command(checkout, tmp_path, source):
     run(venv / "bin/pip", "install", source.format(checkout), "--config-settings=build-dir=wheel", *settings)
     shutil.rmtree(checkout)
     (result,) = lines_of(run(venv / "bin/evigate", "check", "--format", "jsonl", "-", input=CASE))
-    script = "import evigate, json, sys; print(json.dumps(evigate.Pipeline().check(json.load(sys.stdin)))); print(evigate.__file__)"
+    script = "import evigate as e, json; print(json.dumps(e.Pipeline().check(json.loads(input())))); print(e.__file__)"
     same, place = run(venv / "bin/python", "-c", script, input=CASE, cwd=tmp_path).splitlines()
     assert json.loads(same) == result and Path(place).with_name("py.typed").exists() and place.startswith(str(venv))

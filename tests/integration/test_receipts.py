@@ -170,7 +170,8 @@ def swap(table):
         (4, "UPDATE bodies SET authorization = '' WHERE position = 4"),
         (
             4,
-            "UPDATE bodies SET (receipt, signature) = (SELECT receipt, signature FROM bodies WHERE position = 2) WHERE position = 4",
+            "UPDATE bodies SET (receipt, signature) = (SELECT receipt, signature FROM bodies WHERE position = 2)"
+            " WHERE position = 4",
         ),
         (4, "UPDATE log SET logged_at = 0 WHERE position = 4"),
         (4, "DELETE FROM bodies WHERE position = 4"),

@@ -135,6 +135,14 @@ TEST(Refusals, ComeInManyWordings) {
   }
 }
 
+TEST(Refusals, AreFoundInDecomposedHangul) {
+  const std::string answer = "\u110C\u1161\u11AF \u1106\u1169\u1105\u1173\u1100\u1166\u11BB\u110B\u1165\u110B\u116D";
+  const std::vector<Claim> claims = claims_of(answer);
+  ASSERT_EQ(claims.size(), 1U);
+  EXPECT_EQ(claims[0].kind, ClaimKind::refusal);
+  EXPECT_EQ(claims[0].text.source_span().of(answer), answer);
+}
+
 TEST(Refusals, HideNoClaim) {
   EXPECT_THAT(statements("I can't find that, but the fee is $40."), ElementsAre("the fee is $40."));
   EXPECT_THAT(statements("I don't know, the fee is probably $40."), ElementsAre("the fee is probably $40."));

@@ -85,7 +85,7 @@ TEST(Compare, OneCriticalCaseOrOneLostCaseFails) {
 
 TEST(Compare, BlamesNoGenerationWhereInputsMoved) {
   const Records baseline = passing_run(40);
-  for (std::string RunRecord::* part : {&RunRecord::bundle, &RunRecord::pack}) {
+  for (const auto part : {&RunRecord::bundle, &RunRecord::pack}) {
     Records candidate = baseline;
     for (RunRecord& record : std::span(candidate).first(20)) {
       record.*part = "other";

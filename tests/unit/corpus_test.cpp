@@ -93,7 +93,7 @@ RC_GTEST_PROP(Index, CountsAsAScanOfTheDocumentsDoes, ()) {
       *rc::gen::nonEmpty(rc::gen::container<std::vector<std::string>>(rc::gen::container<std::string>(letter)));
   const Scratch scratch;
   const auto counter = index_of(documents, scratch, *rc::gen::inRange<std::size_t>(1, 3));
-  const auto few = [](auto generator) {
+  const auto few = [](const auto& generator) {
     return rc::gen::resize(3, rc::gen::nonEmpty(rc::gen::container<std::vector<decltype(*generator)>>(generator)));
   };
   const auto term = rc::gen::resize(5, rc::gen::nonEmpty(rc::gen::container<std::string>(letter)));

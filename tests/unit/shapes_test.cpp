@@ -107,7 +107,7 @@ RC_GTEST_PROP(Csv, ASampleForPeopleReadsBackAndHoldsNoFormula, ()) {
                                  [](const std::string& part) { return part + "z"; });
   const Case subject{.id = *text, .question = *text, .contexts = {{*text}, {*text, "p"}}, .answer = *text};
   const std::string row = sample_row(subject, 2, {});
-  const auto rows = read("sample.csv", sample_header() + row);
+  const auto rows = read("sample.csv", std::string(sample_header()) + row);
   RC_ASSERT(gist(rows) == gist({{subject, ""}}));
   RC_ASSERT(rows.at(0).subject.id == subject.id);
   RC_ASSERT_FALSE(row.starts_with("\"=") || row.starts_with("\"@"));

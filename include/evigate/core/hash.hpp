@@ -10,6 +10,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace evigate {
 
@@ -41,7 +42,7 @@ inline std::optional<std::string> from_base64(std::string_view written) {
   std::string bytes(text.size(), '\0');
   const int size = EVP_DecodeBlock(raw_buffer(bytes), raw(text), static_cast<int>(text.size()));
   const std::size_t padding = text.size() - (text.find_last_not_of('=') + 1);
-  if (size < 0 || padding > static_cast<std::size_t>(size)) return std::nullopt;
+  if (std::cmp_greater(padding, size)) return std::nullopt;
   bytes.resize(static_cast<std::size_t>(size) - padding);
   return to_base64(bytes) == text ? std::optional(bytes) : std::nullopt;
 }

@@ -68,7 +68,7 @@ struct Draw {
 std::vector<Draw> draw_sample(std::span<const Rated> rows, std::size_t count, std::uint64_t seed);
 
 /// CSV for people to fill `human_verdict` in. It does not show what the judge said.
-std::string sample_header();
+std::string_view sample_header();
 std::string sample_row(const Case& subject, double weight, const std::vector<std::string>& slices);
 
 }  // namespace evigate

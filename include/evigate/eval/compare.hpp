@@ -39,12 +39,13 @@ struct RunRecord {
 };
 
 /// The fields that slice a run unless others are named.
-inline const std::vector<std::string> usual_slice_fields = {"slice",    "task",     "kind", "probe",
-                                                            "category", "language", "tags"};
+inline std::vector<std::string> usual_slice_fields() {
+  return {"slice", "task", "kind", "probe", "category", "language", "tags"};
+}
 
 /// A file, or a folder of them such as the shards of one run.
 Result<std::vector<RunRecord>> load_run(const std::filesystem::path& path,
-                                        const std::vector<std::string>& slice_fields = usual_slice_fields);
+                                        const std::vector<std::string>& slice_fields = usual_slice_fields());
 
 struct CompareLimits {
   double alpha = 0.05;       ///< The chance of a false alarm, over all axes together.
@@ -52,7 +53,7 @@ struct CompareLimits {
   double max_drop = 0.15;    ///< A drop of this much, over three cases or half of all, fails without a test.
   std::size_t max_lost = 0;  ///< Cases that are newly errors, or missing.
   double max_moved = 0.05;   ///< The share of cases that may be left out because their inputs moved.
-  std::vector<std::string> slice_fields = usual_slice_fields;
+  std::vector<std::string> slice_fields = usual_slice_fields();
 };
 
 struct AxisChange {

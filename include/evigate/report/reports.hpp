@@ -38,7 +38,8 @@ class RunReport {
   std::shared_ptr<State> state_;
 };
 
-std::string render(const Comparison& comparison, Format format);
+/// `candidate` is the file that results point to, since code scanning takes none without a place.
+std::string render(const Comparison& comparison, Format format, const std::string& candidate = "");
 std::string render(const Calibration& calibration, Format format);
 std::string render(const ExperimentSummary& summary, Format format);
 

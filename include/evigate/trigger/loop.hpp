@@ -75,9 +75,9 @@ class RetrievalLoop {
       : ports_(std::move(ports)), settings_(std::move(settings)), question_(std::move(question)), deadline_(deadline) {}
 
   [[nodiscard]] Result<Draft> run() && {
-    if (auto status = start(); !status) return status.error();
+    if (const auto status = start(); !status) return status.error();
     do {
-      if (auto status = generate(); !status) return status.error();
+      if (const auto status = generate(); !status) return status.error();
     } while (std::exchange(must_regenerate_, false));
     return std::move(draft_);
   }

@@ -63,7 +63,7 @@ struct Heard {
 /// are blank in all that the judge is shown.
 class Hearing {
  public:
-  Hearing(const GenerationInput& input, const Judge& its_judge) : in(input), judge(its_judge) {
+  Hearing(GenerationInput input, const Judge& its_judge) : in(std::move(input)), judge(its_judge) {
     report.status = GateStatus::pass;
     for (std::size_t i = 0; i < in.bundle.size(); ++i) {
       const bool usable = !in.withheld[i] && !lacks_authority(in.bundle[i]);
