@@ -7,7 +7,8 @@
 #include <stdexcept>
 
 // These loops touch every weight at start-up, so they get the widest vectors that the CPU has.
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+// Clang 19 leaves out the inline functions that a clone calls.
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
 #define EVIGATE_VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define EVIGATE_VECTORISED
