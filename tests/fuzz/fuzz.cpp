@@ -5,6 +5,7 @@
 #include "../unit/scratch.hpp"
 #include "corpus/bpe.hpp"
 #include "corpus/documents.hpp"
+#include "evigate/core/environment.hpp"
 #include "evigate/eval/compare.hpp"
 #include "evigate/evigate.hpp"
 #include "evigate/report/reports.hpp"
@@ -175,7 +176,9 @@ constexpr auto targets = std::to_array<Target>({
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   const std::string_view input(data, size);
   const std::size_t chosen = input.empty() ? SIZE_MAX : static_cast<std::size_t>(input[0] - 'A');
-  if (chosen >= evigate::targets.size()) return -1;
+  // Left to choose, libFuzzer spends all its time on the largest parsers.
+  static const auto only = evigate::environment("EVIGATE_FUZZ_TARGET");
+  if (chosen >= evigate::targets.size() || (only && !input.starts_with(*only))) return -1;
   evigate::targets.at(chosen)(input.substr(1));
   return 0;
 }
