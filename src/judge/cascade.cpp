@@ -21,7 +21,7 @@ constexpr std::size_t claims_per_batch = 64;
 /// A first look between these logits is worth a wider one. They do not depend on the profile or
 /// the calibration, so every profile sees the same risk.
 constexpr double doubtful_from = -0.7;
-constexpr double doubtful_until = 4;
+constexpr double doubtful_until = 2.5;
 /// Below this overlap the evidence is about something else, and cannot contradict.
 constexpr double least_relevance_to_contradict = 0.15;
 
