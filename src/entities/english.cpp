@@ -4,6 +4,7 @@
 #include "evigate/core/names.hpp"
 #include "text/lexicon.hpp"
 #include "text/unicode.hpp"
+#include "text/word_edges.hpp"
 
 namespace evigate::entities {
 namespace {
@@ -44,6 +45,12 @@ class Reader {
 
  private:
   [[nodiscard]] Span word_at(std::size_t at) const { return {at, text::word_end(text_, at)}; }
+  /// Letters and digits run on into each other, as in "R2D2".
+  [[nodiscard]] std::size_t end_of_name_word(std::size_t start) const {
+    std::size_t end = text::word_end(text_, start);
+    while (!text::is_whole_word(text_.substr(start), {0, end - start})) end = text::word_end(text_, end);
+    return end;
+  }
   [[nodiscard]] bool is_capitalised(std::size_t at) const { return text::is_upper(text::character_at(text_, at).code); }
 
   [[nodiscard]] bool is_function_word(Span word) const {
@@ -111,7 +118,7 @@ class Reader {
       word.end = name.span.end;
       while (word.start < word.end && text::word_end(text_, word.start) < word.end)
         word.start = text::word_end(text_, word.start);
-      word.end = name.span.end = std::max(word.end, text::word_end(text_, word.start));
+      word.end = name.span.end = std::max(word.end, end_of_name_word(word.start));
       const std::size_t next = possessive.matches(word.of(text_)) && name.kind == Kind::person ? 0 : continuation(word);
       if (next == 0) break;
       word = word_at(next);

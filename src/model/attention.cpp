@@ -5,8 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "evigate/core/environment.hpp"
-#include "evigate/core/names.hpp"
+#include "model/instruction_cap.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "model/attention.cpp"
@@ -265,10 +264,9 @@ namespace {
 HWY_EXPORT(add_matrix_product);
 HWY_EXPORT(attend_in_turn);
 
-/// The variable that caps OpenVINO's instructions caps ours.
 void limit_instructions() {
   [[maybe_unused]] static const bool is_limited = [] {
-    const bool limits = ascii_lower(environment("ONEDNN_MAX_CPU_ISA").value_or("")).starts_with("avx2");
+    const bool limits = instruction_cap().starts_with("avx2");
     if (limits) hwy::DisableTargets(HWY_AVX3 | HWY_AVX3_DL);
     return limits;
   }();

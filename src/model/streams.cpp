@@ -5,6 +5,7 @@
 
 #include "evigate/core/names.hpp"
 #include "evigate/core/threads.hpp"
+#include "model/instruction_cap.hpp"
 #include "system/failure.hpp"
 
 namespace evigate::model {
@@ -48,11 +49,14 @@ struct Streams::Lease {
 
 Streams::Streams(ov::Core& core, const std::shared_ptr<ov::Model>& graph, std::size_t threads, bool exact) {
   const auto cores = static_cast<int>(thread_count(threads));
-  const bool has_bf16 = contains(core.get_property("CPU", ov::device::capabilities), ov::device::capability::BF16);
+  const std::string cap = instruction_cap();
+  const bool has_vnni = cap.empty() || cap.ends_with("vnni");
+  const bool has_bf16 =
+      cap.empty() && contains(core.get_property("CPU", ov::device::capabilities), ov::device::capability::BF16);
   ov::CompiledModel compiled = core.compile_model(
       graph, "CPU", ov::num_streams(cores), ov::inference_num_threads(cores), ov::hint::enable_cpu_pinning(false),
       ov::hint::inference_precision(has_bf16 && !exact ? ov::element::bf16 : ov::element::f32),
-      ov::hint::dynamic_quantization_group_size(exact ? 0 : 128));
+      ov::hint::dynamic_quantization_group_size(has_vnni && !exact ? 128 : 0));
   // Spare requests let the next sequence wait ready while a core finishes the last.
   for (int i = 0; i < 2 * cores; ++i) idle_.push_back(compiled.create_infer_request());
 }

@@ -89,7 +89,8 @@ def scaling_commands(work: Path, size: int) -> dict[str, list]:
         "contexts,answer\n" + "".join(f"{row['contexts'][0]},{row['answer']}\n" for row in rows)
     )
     (work / "queries").write_text("".join(f"Shop{n} AND Oslo\n" for n in range(size)))
-    pack = write_lines(work / "pack.json", [{"items": [{"id": row["id"], "text": row["answer"]} for row in rows]}])
+    items = [{"id": row["id"], "text": row["answer"], "state": "promoted_knowledge"} for row in rows]
+    pack = write_lines(work / "pack.json", [{"items": items}])
     rules, store, index, run = ["--judge", "rules"], work / "store", work / "index", work / "run.jsonl"
     return {
         "check": ["check", cases, *rules, "--format", "jsonl", "--output", run],

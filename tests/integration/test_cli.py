@@ -6,7 +6,7 @@ import random
 import pytest
 import rfc8785
 
-from harness import ROOT, VERBATIM, check, evigate, probe
+from harness import NEEDS_MODEL, ROOT, VERBATIM, check, evigate, probe
 
 WRONG_FLOOR = {"question": "", "contexts": ["카페는 2층에 있다."], "answer": "☕🙂 카페는 8층에 있습니다."}
 RULES = ("--judge", "rules")
@@ -129,3 +129,11 @@ def test_prompt_prints_the_policy():
         'Never use sources of these classes: ["forum"]'
         in evigate("prompt", cases=[{"task_knowledge_requirement": policy}]).stdout
     )
+
+
+def test_avx2_alone_gives_the_same_risks():
+    case = NEEDS_MODEL | {
+        "contexts": [" ".join(f"Room {n} has {n % 7} desks." for n in range(60)), *NEEDS_MODEL["contexts"]]
+    }
+    (usual,), (capped,) = (check([case], env=env)[1] for env in ({}, {"ONEDNN_MAX_CPU_ISA": "AVX2"}))
+    assert capped["risk"] == pytest.approx(usual["risk"], abs=0.03)

@@ -79,6 +79,12 @@ def test_known_things_pass_and_invented_ones_retrieve(index, options):
     assert {text: row["retrieve_again"] for text, row in zip(ANSWERS, rows[len(QUESTIONS) :], strict=True)} == ANSWERS
 
 
+def test_a_name_keeps_its_digits(index):
+    (row,) = decide(index, [{"question": "Did R2D2 meet Shop12 Ltd?"}], "--extractor", "rules")[1]
+    assert [each["entity"] for each in row["entities"]][-1] == "Shop12 Ltd"
+    assert row["entities"][0]["entity"].endswith("R2D2")
+
+
 def test_a_decision_gives_its_counts_and_queries_and_admits_what_it_did_not_check(index):
     case = {"question": "Where was Marie Curie born?", "answer": "That is easy. Marie Curie was born in Lisbon."}
     (row,) = decide(index, [case])[1]
