@@ -18,7 +18,8 @@ class Reader {
 
   std::vector<Thing> read() && {
     static const text::WordSet pronouns = text::lexicon_words("subject_pronoun");
-    for (std::size_t at = 0; at < text_.size();) {
+    static const text::Pattern label(R"(^\W*(?:final )?answer:)");
+    for (std::size_t at = label.find(text_).value_or(Span{}).end; at < text_.size();) {
       const Span word = word_at(at);
       const bool is_word = text::character_at(text_, at).script != text::Script::none;
       const auto quantity = quantity_thing(text_, at);

@@ -4,7 +4,9 @@
 #include <yaml-cpp/mark.h>
 #include <yaml-cpp/parser.h>
 
+#include <array>
 #include <map>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -45,9 +47,39 @@ void merge_keys(Node& map) {
   }
 }
 
+/// yaml-cpp keeps some 240 bytes for each open bracket, and reports none of them until they close.
+class BracketGuard final : public std::streambuf {
+ public:
+  BracketGuard(std::streambuf& source, const std::string& file) : source_(source), file_(file) {}
+
+  /// The parser has reported something, so the brackets so far are behind it.
+  void forget() { open_ = 0; }
+
+ protected:
+  int_type underflow() override {
+    constexpr std::size_t most_open = 100'000;
+    const std::span read(buffer_.data(), static_cast<std::size_t>(source_.sgetn(buffer_.data(), std::ssize(buffer_))));
+    for (const char c : read) {
+      line_ += c == '\n' ? 1 : 0;
+      open_ += c == '[' || c == '{' ? 1 : 0;
+      open_ -= open_ > 0 && (c == ']' || c == '}') ? 1 : 0;
+    }
+    if (open_ > most_open) fail_at(file_, line_, "it is nested more than 64 deep");
+    setg(read.data(), read.data(), std::to_address(read.end()));
+    return read.empty() ? traits_type::eof() : traits_type::to_int_type(read[0]);
+  }
+
+ private:
+  std::streambuf& source_;
+  const std::string& file_;
+  std::array<char, 4096> buffer_{};
+  std::size_t line_ = 1;
+  std::size_t open_ = 0;
+};
+
 class Handler final : public YAML::EventHandler {
  public:
-  explicit Handler(TreeBuilder& builder) : builder_(builder) {}
+  Handler(TreeBuilder& builder, BracketGuard& guard) : builder_(builder), guard_(guard) {}
 
   void OnDocumentStart(const YAML::Mark& mark) override {
     // At a stray comma yaml-cpp would start empty documents for ever.
@@ -103,6 +135,7 @@ class Handler final : public YAML::EventHandler {
   }
 
   void add(Node node, YAML::anchor_t anchor) {
+    guard_.forget();
     if (anchor != YAML::NullAnchor) {
       anchored_bytes_ += extent_of(node).bytes;
       if (anchored_bytes_ > max_alias_bytes)
@@ -117,6 +150,7 @@ class Handler final : public YAML::EventHandler {
   }
 
   TreeBuilder& builder_;
+  BracketGuard& guard_;
   std::vector<YAML::anchor_t> open_anchors_;
   std::map<YAML::anchor_t, Node> anchored_;
   std::size_t anchored_bytes_ = 0;
@@ -126,8 +160,10 @@ class Handler final : public YAML::EventHandler {
 }  // namespace
 
 void parse_yaml(std::istream& stream, TreeBuilder& builder) try {
-  YAML::Parser parser(stream);
-  Handler handler(builder);
+  BracketGuard guard(*stream.rdbuf(), builder.file());
+  std::istream guarded_stream(&guard);
+  YAML::Parser parser(guarded_stream);
+  Handler handler(builder, guard);
   while (parser.HandleNextDocument(handler)) {
   }
 } catch (const YAML::Exception& error) {

@@ -2,11 +2,13 @@
 
 import json
 import random
+import resource
+import subprocess
 
 import pytest
 import rfc8785
 
-from harness import NEEDS_MODEL, ROOT, VERBATIM, check, evigate, probe
+from harness import NEEDS_MODEL, PROGRAM, ROOT, VERBATIM, check, evigate, probe
 
 WRONG_FLOOR = {"question": "", "contexts": ["카페는 2층에 있다."], "answer": "☕🙂 카페는 8층에 있습니다."}
 RULES = ("--judge", "rules")
@@ -137,3 +139,27 @@ def test_avx2_alone_gives_the_same_risks():
     }
     (usual,), (capped,) = (check([case], env=env)[1] for env in ({}, {"ONEDNN_MAX_CPU_ISA": "AVX2"}))
     assert capped["risk"] == pytest.approx(usual["risk"], abs=0.03)
+
+
+ALIASES = "a0: &a0 [x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for n in range(1, 20))
+
+
+@pytest.mark.parametrize(
+    ("name", "opening", "repeated", "times", "said"),
+    [
+        ("aliases.yaml", ALIASES, "", 0, "64 MiB"),
+        ("deep.yaml", "", "[", 20_000_000, "nested"),
+        ("deep.json", "", "[", 20_000_000, "nested"),
+        ("long.csv", 'contexts,answer\n"', "a", 140_000_000, "128 MiB"),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_input_past_a_limit_is_refused_within_a_cap(tmp_path, name, opening, repeated, times, said):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (800 << 20,) * 2)
+        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+
+    (tmp_path / name).write_text(opening + repeated * times)
+    command = [PROGRAM, "check", *RULES, "--threads", "1", tmp_path / name]
+    done = subprocess.run(command, capture_output=True, text=True, preexec_fn=cap)
+    assert done.returncode == 2 and said in done.stderr

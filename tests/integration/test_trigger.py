@@ -34,6 +34,8 @@ ANSWERS = {
     "Marie Curie was a physicist. She was born on November 8, 1867.": True,
     "Marie Curie was a physicist. She was born in Porto.": True,
     "Marie Curie was a violinist.": True,
+    "Answer: Marie Curie was born in Lisbon.": True,
+    "Answer: Marie Curie was a physicist. She was born in Warsaw.": False,
     '"The Mask Of Fu Manchu" is from the United States.': False,
     '"Tom AND Jerry" was made by William Hanna.': False,
     "<think>Marie Curie, Lisbon?</think>So the answer is Atlantis.": False,
