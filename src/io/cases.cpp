@@ -142,8 +142,7 @@ struct CaseReader::State {
     if (is_named_table)
       io::fail_at(name, 1, "no header names a question, passages or an answer", "name the columns with --map");
     Rewound rewound(std::string(line - 1, '\n') + head, input);
-    std::istream yaml(&rewound);
-    io::parse_yaml(yaml, builder);
+    io::parse_yaml(rewound, builder);
   }
 
   /// One broken line costs only its own row.
@@ -168,12 +167,12 @@ struct CaseReader::State {
 
   void read_stream(std::istream& stream, const std::string& name, const Sink& sink) {
     io::TreeBuilder builder(name, true, [&](Node&& node) { give_rows(std::move(node), name, sink); });
+    std::streambuf& input = *stream.rdbuf();
     const std::string extension = extension_of(name);
-    if (extension == ".yaml" || extension == ".yml") return io::parse_yaml(stream, builder);
+    if (extension == ".yaml" || extension == ".yml") return io::parse_yaml(input, builder);
     if (contains(std::array{".xlsx", ".xls", ".ods", ".parquet", ".gz", ".zst"}, extension)) {
       io::fail_at(name, 1, extension + " files are not read", "save it as CSV UTF-8, JSON Lines, JSON or YAML");
     }
-    std::streambuf& input = *stream.rdbuf();
     const bool is_json = contains(std::array{".json", ".jsonl", ".ndjson"}, extension);
     const std::size_t line = skip_preamble(input, is_json);
     const int first = input.sgetc();

@@ -164,7 +164,7 @@ Result<Config> parse_config(std::string_view text) {
   return guarded([&] {
     std::istringstream stream{std::string(text)};
     const std::string name = "configuration";
-    return read_config(io::read_document(stream, name, false), name);
+    return read_config(io::read_document(*stream.rdbuf(), name, false), name);
   });
 }
 

@@ -24,23 +24,23 @@ Node parse_one_json(std::string_view text, const std::string& file, std::size_t 
   return std::move(nodes[0]);
 }
 
-Node read_document(std::istream& stream, const std::string& name, bool is_json) {
+Node read_document(std::streambuf& input, const std::string& name, bool is_json) {
   std::optional<Node> document;
   TreeBuilder builder(name, false, [&](Node&& node) {
     if (document) fail_at(name, node.line, "the file holds more than one document");
     document = std::move(node);
   });
   if (is_json) {
-    parse_json("", stream.rdbuf(), 1, builder);
+    parse_json("", &input, 1, builder);
   } else {
-    parse_yaml(stream, builder);
+    parse_yaml(input, builder);
   }
   return std::move(document).value_or(Node{.kind = Node::Kind::map, .line = 1});
 }
 
 Node read_document(const std::filesystem::path& path) {
   std::ifstream stream = open_input(path);
-  return read_document(stream, path.string(), ascii_lower(path.extension().string()) == ".json");
+  return read_document(*stream.rdbuf(), path.string(), ascii_lower(path.extension().string()) == ".json");
 }
 
 }  // namespace evigate::io

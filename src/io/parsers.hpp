@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <filesystem>
 #include <fstream>
-#include <istream>
 #include <streambuf>
 #include <string_view>
 
@@ -16,14 +15,14 @@ namespace evigate::io {
 /// Reads one or more JSON values: `head`, and then `rest` if there is one.
 void parse_json(std::string_view head, std::streambuf* rest, std::size_t first_line, TreeBuilder& builder);
 
-void parse_yaml(std::istream& stream, TreeBuilder& builder);
+void parse_yaml(std::streambuf& input, TreeBuilder& builder);
 
 std::ifstream open_input(const std::filesystem::path& path);
 
 /// Exactly one JSON value.
 Node parse_one_json(std::string_view text, const std::string& file, std::size_t line);
 
-Node read_document(std::istream& stream, const std::string& name, bool is_json);
+Node read_document(std::streambuf& input, const std::string& name, bool is_json);
 
 /// A file that holds one value, as JSON if it is named so and else as YAML.
 Node read_document(const std::filesystem::path& path);

@@ -159,8 +159,8 @@ class Handler final : public YAML::EventHandler {
 
 }  // namespace
 
-void parse_yaml(std::istream& stream, TreeBuilder& builder) try {
-  BracketGuard guard(*stream.rdbuf(), builder.file());
+void parse_yaml(std::streambuf& input, TreeBuilder& builder) try {
+  BracketGuard guard(input, builder.file());
   std::istream guarded_stream(&guard);
   YAML::Parser parser(guarded_stream);
   Handler handler(builder, guard);

@@ -88,7 +88,9 @@ def test_offline_only_what_needs_the_model_fails(tmp_path):
 def test_a_folder_is_the_same_judge_and_a_cut_one_is_refused(tmp_path, real_files):
     for name, path in real_files.items():
         (tmp_path / name).symlink_to(path)
-    assert check([NEEDS_MODEL], "--judge", tmp_path)[1] == check([NEEDS_MODEL])[1]
+    (expected,) = check([NEEDS_MODEL])[1]
+    expected["judge"]["name"] = "local folder"
+    assert check([NEEDS_MODEL], "--judge", tmp_path)[1] == [expected]
     (tmp_path / "model.safetensors").unlink()
     with real_files["model.safetensors"].open("rb") as whole:
         (tmp_path / "model.safetensors").write_bytes(whole.read(100_000))
