@@ -38,13 +38,6 @@ HWY_INLINE Vector load_once(const float* from) {
   return vector;
 }
 
-struct Rows {
-  const float* data;
-  std::size_t stride;
-  [[nodiscard]] const float* operator[](std::size_t row) const { return data + (row * stride); }
-  [[nodiscard]] Rows from(std::size_t row, std::size_t column) const { return {(*this)[row] + column, stride}; }
-};
-
 /// Runs `tile` with its size as constants: Height by Width, or less at an edge.
 template <std::size_t Height, std::size_t Width, class Tile>
 void tile_of_size(std::size_t height, std::size_t width, const Tile& tile) {
@@ -164,8 +157,8 @@ HWY_NOINLINE void softmax(float* row, std::size_t count, std::size_t room) {
 /// Works through the heads of one sequence.
 class Heads {
  public:
-  Heads(const DebertaConfig& config, std::size_t tokens)
-      : width_(config.width), depth_(config.width / config.heads), tokens_(tokens) {
+  Heads(const DebertaConfig& config, const Projections& projections)
+      : projections_(projections), width_(config.width), depth_(config.width / config.heads) {
     for (std::size_t at = 0; at < 2 * room_; ++at) {
       const std::int64_t distance = static_cast<std::int64_t>(room_) - static_cast<std::int64_t>(at);
       columns_.push_back((2 * config.buckets) - 1 - static_cast<std::size_t>(config.position_row(distance)));
@@ -174,24 +167,38 @@ class Heads {
     std::fill_n(keys_.get(), depth_ * stride_, 0.0F);
   }
 
-  void attend(const Positions& positions, Rows projected, std::size_t first, float* out) {
+  void attend(const Positions& positions, std::size_t first, float* out) {
+    const std::size_t count = projections_.query_count;
+    const Rows keys = projections_.keys_values.from(0, first);
+    for (std::size_t row = 0; row < count; ++row)
+      std::copy_n(projections_.queries[row] + first, depth_, &queries_[row * depth_]);
     for (std::size_t token = 0; token < tokens_; ++token) {
-      std::copy_n(projected[token] + first, depth_, &queries_[token * depth_]);
-      for (std::size_t k = 0; k < depth_; ++k)
-        keys_[(k * stride_) + margin + token] = projected[token][width_ + first + k];
+      for (std::size_t k = 0; k < depth_; ++k) keys_[(k * stride_) + margin + token] = keys[token][k];
     }
     lay_out_by_distance({&positions.keys[first * positions.columns], positions.columns}, position_keys_.get());
     lay_out_by_distance({&positions.queries[first * positions.columns], positions.columns}, position_queries_.get());
-    std::fill_n(scores_.get(), room_ * stride_, 0.0F);
-    for (std::size_t row = 0; row < room_; row += tile_rows * lanes) {
-      for (std::size_t column = 0; column < room_ + lanes; column += tile_vectors * lanes) score_block(row, column);
-    }
-    for (std::size_t token = 0; token < tokens_; ++token) softmax(&scores_[(token * stride_) + margin], tokens_, room_);
-    add_product({out + first, width_, {&scores_[margin], stride_}, projected.from(0, (2 * width_) + first), tokens_},
-                tokens_, depth_);
+    std::fill_n(scores_.get(), count * stride_, 0.0F);
+    const std::size_t apart = count < tokens_ ? 1 : 0;
+    score({0, apart, 0});
+    score({apart, count, tokens_ - count});
+    for (std::size_t row = 0; row < count; ++row) softmax(&scores_[(row * stride_) + margin], tokens_, room_);
+    add_product({out + first, width_, {&scores_[margin], stride_}, keys.from(0, width_), tokens_}, count, depth_);
   }
 
  private:
+  /// Queries of neighbouring tokens.
+  struct Run {
+    std::size_t begin;
+    std::size_t end;
+    std::size_t skipped;  ///< Earlier tokens that have no query.
+  };
+
+  void score(Run run) {
+    for (; run.begin < run.end; run.begin += tile_rows * lanes) {
+      for (std::size_t column = 0; column < room_ + lanes; column += tile_vectors * lanes) score_block(run, column);
+    }
+  }
+
   /// Each near distance has a column to itself, and far ones share theirs.
   HWY_NOINLINE void lay_out_by_distance(Rows table, float* out) const {
     for (std::size_t k = 0; k < depth_; ++k, out += distance_stride_) {
@@ -202,15 +209,16 @@ class Heads {
   }
 
   /// A query's scores start left of the first key, by as much as makes its loads of positions aligned.
-  void score_block(std::size_t row, std::size_t column) {
+  void score_block(Run run, std::size_t column) {
     constexpr std::size_t step = 32;  // Dimensions whose positions fit in the first cache.
     for (std::size_t k = 0; k < depth_; k += step) {
-      for (std::size_t first = row; first < std::min(row + lanes, tokens_); ++first) {
-        const std::size_t shift = (lanes - (first % lanes)) % lanes;
+      for (std::size_t first = run.begin; first < std::min(run.begin + lanes, run.end); ++first) {
+        const std::size_t token = first + run.skipped;
+        const std::size_t shift = (lanes - (token % lanes)) % lanes;
         if (column >= tokens_ + shift) continue;
         const std::size_t key = margin + column - shift;
-        const std::size_t distance = (k * distance_stride_) + room_ + column - shift - first;
-        tile_of_size<tile_rows, tile_vectors>(hwy::DivCeil(tokens_ - first, lanes),
+        const std::size_t distance = (k * distance_stride_) + room_ + column - shift - token;
+        tile_of_size<tile_rows, tile_vectors>(hwy::DivCeil(run.end - first, lanes),
                                               hwy::DivCeil(tokens_ + shift - column, lanes),
                                               ScoreTile{&scores_[(first * stride_) + key],
                                                         lanes * stride_,
@@ -225,9 +233,10 @@ class Heads {
 
   static constexpr std::size_t margin = 16;
   using Buffer = hwy::AlignedFreeUniquePtr<float[]>;
+  Projections projections_;
   std::size_t width_;
   std::size_t depth_;
-  std::size_t tokens_;
+  std::size_t tokens_ = projections_.tokens;
   std::size_t room_ = hwy::RoundUpTo(tokens_, lanes);
   // An odd number of cache lines, so that rows do not evict each other.
   std::size_t stride_ = (hwy::RoundUpTo(room_, 16) + (2 * margin)) | 16U;
@@ -246,11 +255,11 @@ void add_matrix_product(std::span<float> out, std::span<const float> a, std::spa
   add_product({out.data(), columns, {a.data(), depth}, {b.data(), columns}, depth}, out.size() / columns, columns);
 }
 
-void attend_in_turn(const DebertaConfig& config, const Positions& positions, std::span<const float> projected,
+void attend_in_turn(const DebertaConfig& config, const Positions& positions, const Projections& projections,
                     std::span<float> out) {
-  Heads heads(config, projected.size() / (3 * config.width));
+  Heads heads(config, projections);
   for (std::size_t first = 0; first < config.width; first += config.width / config.heads)
-    heads.attend(positions, {projected.data(), 3 * config.width}, first, out.data());
+    heads.attend(positions, first, out.data());
 }
 
 }  // namespace
@@ -279,9 +288,9 @@ void add_product(std::span<float> out, std::span<const float> a, std::span<const
   HWY_DYNAMIC_DISPATCH(add_matrix_product)(out, a, b, columns);
 }
 
-void attend(const DebertaConfig& config, const Positions& positions, std::span<const float> projected,
+void attend(const DebertaConfig& config, const Positions& positions, const Projections& projections,
             std::span<float> out) {
-  HWY_DYNAMIC_DISPATCH(attend_in_turn)(config, positions, projected, out);
+  HWY_DYNAMIC_DISPATCH(attend_in_turn)(config, positions, projections, out);
 }
 
 }  // namespace evigate::model

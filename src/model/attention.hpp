@@ -20,9 +20,24 @@ struct Positions {
   std::vector<float> queries;
 };
 
-/// Adds DeBERTa's attention over one sequence to `out`. A row of `projected` holds a token's scaled query, its key and
-/// its value.
-void attend(const DebertaConfig& config, const Positions& positions, std::span<const float> projected,
+/// Part of a matrix that is stored by rows.
+struct Rows {
+  const float* data;
+  std::size_t stride;
+  [[nodiscard]] const float* operator[](std::size_t row) const { return data + (row * stride); }
+  [[nodiscard]] Rows from(std::size_t row, std::size_t column) const { return {(*this)[row] + column, stride}; }
+};
+
+/// One sequence's projections.
+struct Projections {
+  Rows keys_values;  ///< For each token, its key and then its value.
+  std::size_t tokens;
+  Rows queries;  ///< Scaled. The first is the first token's, and the others are the last tokens'.
+  std::size_t query_count;
+};
+
+/// Adds DeBERTa's attention to `out`, which has a row for each query.
+void attend(const DebertaConfig& config, const Positions& positions, const Projections& projections,
             std::span<float> out);
 
 }  // namespace evigate::model

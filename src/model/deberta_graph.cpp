@@ -17,7 +17,8 @@ namespace {
 
 Value gather(const Value& x, const Value& rows) { return make<ov::op::v8::Gather>(x, rows, integers({0})); }
 
-/// From [n, 3 * width] and the lengths of the sequences in it, to [n, width].
+/// Takes rows that start with queries, each sequence's number of them, rows that end with keys and values, and each
+/// sequence's length. Gives a row for each query.
 class Attention final : public ov::op::Op {
  public:
   OPENVINO_OP("DebertaAttention")
@@ -35,14 +36,24 @@ class Attention final : public ov::op::Op {
   }
   bool has_evaluate() const override { return true; }
   bool evaluate(ov::TensorVector& results, const ov::TensorVector& arguments) const override {
-    std::span projected(arguments[0].data<const float>(), arguments[0].get_size());
+    const auto rows_of = [](const ov::Tensor& matrix) {
+      return Rows{matrix.data<const float>(), matrix.get_shape()[1]};
+    };
+    const auto numbers_of = [](const ov::Tensor& list) {
+      return std::span(list.data<const std::int32_t>(), list.get_size());
+    };
+    Rows queries = rows_of(arguments[0]);
+    Rows keys_values = rows_of(arguments[2]);
+    keys_values = keys_values.from(0, keys_values.stride - (2 * config_.width));
     std::span out(results[0].data<float>(), results[0].get_size());
     std::ranges::fill(out, 0.0F);
-    for (const std::int32_t length : std::span(arguments[1].data<const std::int32_t>(), arguments[1].get_size())) {
-      const std::size_t size = static_cast<std::size_t>(length) * config_.width;
-      attend(config_, *positions_, projected.first(3 * size), out.first(size));
-      projected = projected.subspan(3 * size);
-      out = out.subspan(size);
+    for (std::size_t i = 0; i < arguments[1].get_size(); ++i) {
+      const auto count = static_cast<std::size_t>(numbers_of(arguments[1])[i]);
+      const auto tokens = static_cast<std::size_t>(numbers_of(arguments[3])[i]);
+      attend(config_, *positions_, {keys_values, tokens, queries, count}, out);
+      keys_values = keys_values.from(tokens, 0);
+      queries = queries.from(count, 0);
+      out = out.subspan(count * config_.width);
     }
     return true;
   }
@@ -104,9 +115,8 @@ std::shared_ptr<ov::Model> build_deberta(const DebertaConfig& config, const Weig
   const Layers layers({config.width, config.heads, config.inner_width, config.epsilon}, weights, quantised);
   const PositionTable positions(config, weights);
   const float scale = 1 / std::sqrt(3 * static_cast<float>(config.width) / static_cast<float>(config.heads));
-  const ov::ParameterVector inputs = {parameter(ov::element::f32, {-1, static_cast<std::int64_t>(config.width)}),
-                                      parameter(ov::element::i32, {-1}), parameter(ov::element::i32, {-1}),
-                                      parameter(ov::element::i32, {-1}), parameter(ov::element::i32, {-1})};
+  ov::ParameterVector inputs = {parameter(ov::element::f32, {-1, static_cast<std::int64_t>(config.width)})};
+  while (inputs.size() <= firsts_input) inputs.push_back(parameter(ov::element::i32, {-1}));
   Value x = layers.norm(inputs[embeddings_input], "embeddings.LayerNorm");
   for (std::size_t layer = 0; layer < config.layers; ++layer) {
     if (marks.table != nullptr && layer == marks.layer)
@@ -114,14 +124,17 @@ std::shared_ptr<ov::Model> build_deberta(const DebertaConfig& config, const Weig
     const std::string prefix = fmt::format("encoder.layer.{}.", layer);
     const LinearPart query{prefix + "attention.self.query_proj", config.width, scale};
     const LinearPart key{prefix + "attention.self.key_proj", config.width};
-    const Value projected = layers.linear(x, {query, key, {prefix + "attention.self.value_proj", config.width}});
-    Value attended =
-        make<Attention>(ov::OutputVector{projected, inputs[lengths_input]}, config, positions.project(query, key));
-    if (layer + 1 == config.layers) {  // From here on tokens do not mix, so the unread ones can go.
+    const LinearPart value{prefix + "attention.self.value_proj", config.width};
+    ov::OutputVector arguments;
+    if (layer + 1 < config.layers) {
+      const Value projected = layers.linear(x, {query, key, value});
+      arguments = {projected, inputs[lengths_input], projected, inputs[lengths_input]};
+    } else {  // Of the unread tokens, the last layer needs only the keys and values.
+      const Value keys_values = layers.linear(x, {key, value});
       x = gather(x, inputs[rows_input]);
-      attended = gather(attended, inputs[rows_input]);
+      arguments = {layers.linear(x, {query}), inputs[row_counts_input], keys_values, inputs[lengths_input]};
     }
-    x = layers.feed_forward(x, attended, prefix);
+    x = layers.feed_forward(x, make<Attention>(arguments, config, positions.project(query, key)), prefix);
   }
   const Value pooled = gelu(layers.exact_linear(gather(x, inputs[firsts_input]), {"pooler.dense", config.width}));
   const Value logits = layers.exact_linear(pooled, {"classifier", config.label_count});

@@ -15,6 +15,7 @@ enum GraphInput : std::uint8_t {
   embeddings_input,  ///< [n, width] rows of the word table.
   marks_input,       ///< [n]
   rows_input,        ///< The tokens whose final states are wanted.
+  row_counts_input,  ///< How many of those each sequence has.
   lengths_input,     ///< Of each sequence.
   firsts_input,      ///< Where each sequence's first token stands among the wanted ones.
 };

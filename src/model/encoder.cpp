@@ -79,11 +79,13 @@ class Encoder::Runtime {
     const auto embeddings = shaped_input<float>(request, embeddings_input, {n, width});
     const auto marks = shaped_input<std::int32_t>(request, marks_input, {n});
     const auto rows = shaped_input<std::int32_t>(request, rows_input, {padded(total(sequences, states_of))});
+    const auto row_counts = shaped_input<std::int32_t>(request, row_counts_input, {sequences.size()});
     const auto lengths = shaped_input<std::int32_t>(request, lengths_input, {sequences.size()});
     const auto firsts = shaped_input<std::int32_t>(request, firsts_input, {padded(sequences.size())});
     for (std::size_t i = 0, token = 0, row = 0; i < sequences.size(); ++i) {
       const Sequence& sequence = *sequences[i];
       lengths[i] = static_cast<std::int32_t>(sequence.ids.size());
+      row_counts[i] = static_cast<std::int32_t>(states_of(&sequence));
       firsts[i] = static_cast<std::int32_t>(row);
       std::ranges::copy(sequence.marks, marks.subspan(token).begin());
       for (std::size_t at = 0; at < sequence.ids.size(); ++at, ++token) {

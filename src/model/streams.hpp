@@ -15,7 +15,7 @@
 namespace evigate::model {
 
 /// Every new shape costs milliseconds of code generation and stays in memory, so sizes are rounded up.
-inline std::size_t padded(std::size_t size) { return (size + 7) / 8 * 8; }
+inline std::size_t padded(std::size_t size, std::size_t step = 8) { return (size + step - 1) / step * step; }
 
 /// An input, reshaped and zeroed.
 template <class Number>

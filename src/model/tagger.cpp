@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <fstream>
+#include <future>
 #include <nlohmann/json.hpp>
 #include <openvino/core/model.hpp>
 
@@ -45,13 +46,16 @@ class Tagger::Runtime {
   Runtime(const std::string& model, const HubOptions& hub, std::size_t threads)
       : config_(read_config(must(fetch_verified(model, "config.json", hub)).path)),
         pieces_(must(fetch_verified(model, "vocab.txt", hub)).path),
-        file_(must(fetch_verified(model, "model.safetensors", hub)).path),
+        fetched_(must(fetch_model_file(model, "model.safetensors", hub))),
+        verified_(std::async(threads == 1 ? std::launch::deferred : std::launch::async, verify, fetched_)),
+        file_(fetched_.path),
         stored_(file_.bytes()),
         weights_(stored_, nullptr, "bert."),
         width_(config_.at("hidden_size")),
         words_(weights_.base("embeddings.word_embeddings.weight", {0, width_})),
         positions_(weights_.base("embeddings.position_embeddings.weight", {0, width_}).values()),
         streams_(core_, build(), threads, false) {
+    must(verified_.get());
     for (std::size_t label = 0; label < config_.at("id2label").size(); ++label)
       labels_.push_back(config_["id2label"].at(std::to_string(label)));
     if (positions_.size() < window_tokens * width_) throw std::runtime_error("its position table is too short");
@@ -112,11 +116,12 @@ class Tagger::Runtime {
 
   void fill(const Window& window, ov::InferRequest& request) const {
     const std::size_t tokens = window.ids.size();
-    const auto embeddings = shaped_input<float>(request, 0, {padded(tokens), width_});
+    const std::size_t room = padded(tokens, tokens < 64 ? 2 : 8);  // Most sentences are short.
+    const auto embeddings = shaped_input<float>(request, 0, {room, width_});
     for (std::size_t i = 0; i < tokens; ++i)
       words_.read(static_cast<std::size_t>(window.ids[i]) * width_, embeddings.subspan(i * width_, width_));
     std::ranges::transform(embeddings, positions_, embeddings.begin(), std::plus{});
-    std::ranges::fill(shaped_input<float>(request, 1, {1, 1, padded(tokens)}).subspan(tokens), -1e4F);
+    std::ranges::fill(shaped_input<float>(request, 1, {1, 1, room}).subspan(tokens), -1e4F);
   }
 
   /// A word takes the label of its first piece.
@@ -138,6 +143,8 @@ class Tagger::Runtime {
 
   Json config_;
   WordPieces pieces_;
+  ModelFile fetched_;
+  std::future<Result<std::string>> verified_;
   system::MappedFile file_;
   Safetensors stored_;
   Weights weights_;
