@@ -162,9 +162,9 @@ Result<Config> load_config(const std::filesystem::path& path) {
 
 Result<Config> parse_config(std::string_view text) {
   return guarded([&] {
-    std::istringstream stream{std::string(text)};
+    std::stringbuf input{std::string(text)};
     const std::string name = "configuration";
-    return read_config(io::read_document(*stream.rdbuf(), name, false), name);
+    return read_config(io::read_document(input, name, false), name);
   });
 }
 

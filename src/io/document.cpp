@@ -39,7 +39,7 @@ Node read_document(std::streambuf& input, const std::string& name, bool is_json)
 }
 
 Node read_document(const std::filesystem::path& path) {
-  std::ifstream stream = open_input(path);
+  const std::ifstream stream = open_input(path);
   return read_document(*stream.rdbuf(), path.string(), ascii_lower(path.extension().string()) == ".json");
 }
 
